@@ -1,0 +1,1 @@
+"""What each `clv` command does, apart from parsing its arguments."""

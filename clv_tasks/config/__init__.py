@@ -1,0 +1,1 @@
+"""clv.yml, one module for each block."""

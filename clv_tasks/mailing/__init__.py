@@ -1,0 +1,1 @@
+"""From scored customers to the names in a vendor's file."""

@@ -1,0 +1,1 @@
+"""One function per DAG task: read the run folder, call the layers below, write."""

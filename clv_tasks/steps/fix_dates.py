@@ -1,0 +1,22 @@
+"""Fix the run's as-of date, mail date and campaign."""
+
+from datetime import date, timedelta
+
+from clv_tasks.adapters.run import Run
+from clv_tasks.errors import ClvError
+from clv_tasks.windows import resolve_dates
+
+
+def fix_dates(run: Run) -> None:
+    loaded, request = run.folder.read_json("inputs.json"), run.request
+    first_order = date.fromisoformat(loaded["first_date"])
+    last_order = date.fromisoformat(loaded["last_date"])
+    dates = resolve_dates(
+        request.trigger, request.as_of, last_order, run.settings.mailing.lead_days, request.campaign
+    )
+    if dates.as_of <= first_order:
+        raise ClvError(
+            f"There are no orders before the as-of date, {dates.as_of}. "
+            f"Choose {first_order + timedelta(days=1)} or later."
+        )
+    run.fix_dates(dates)

@@ -1,0 +1,1 @@
+"""The analyses of the source papers: frames in, findings out."""

@@ -1,0 +1,1 @@
+"""Policies, backtests, lift and circulation depth."""
