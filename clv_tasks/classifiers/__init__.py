@@ -1,0 +1,1 @@
+"""The nine response classifiers of Coussement, Harrigan and Benoit (2015)."""
