@@ -1,0 +1,1 @@
+"""What the mail caused: randomised campaigns, pooled into the lift that sets the next list."""
