@@ -84,7 +84,8 @@ def _orders(retailer: Retailer, lines: pd.DataFrame, ids: pa.Array) -> pa.Table:
 
 def _customers(retailer: Retailer, contacts: pd.DataFrame) -> pa.Table:
     people = retailer.people
-    table = pa.table(contacts.join(people[["income", "age", "population_density"]]))
+    known = ["income", "age", "population_density", "share_of_wallet"]
+    table = pa.table(contacts.join(people[known]))
     joined = retailer.dates(people["joined_day"].to_numpy())
     return table.append_column(
         "loyalty_card", pa.array(joined, mask=~people["has_card"].to_numpy())

@@ -35,5 +35,6 @@ def draw_population(customers: int, days: int, rng: np.random.Generator) -> pd.D
             "income": np.round(62_000 * np.exp(0.45 * affluence), -3).astype(int),
             "population_density": np.ceil(400 * np.exp(urbanity)).astype(int),
             "age": np.clip(rng.normal(52, 14, customers), 18, 90).astype(int),
+            "share_of_wallet": rng.beta(2 * np.exp(0.5 * keenness), 4).round(2),
         }
     )
