@@ -24,7 +24,7 @@ class Request(BaseModel, frozen=True):
     run_id: str
     trigger: date
     dag: Literal["monthly", "study"] = "monthly"
-    origin: Literal["manual", "scheduled", "backfill"] = "manual"
+    origin: Literal["command", "manual", "scheduled", "backfill"] = "manual"
     as_of: date | None = None
     campaign: str | None = Field(None, pattern=CAMPAIGN_PATTERN)
     draft: bool = False
@@ -84,6 +84,10 @@ class Run:
         reasons = {
             "a draft was asked for": self.request.draft,
             "mailing.publish is not true in clv.yml": not self.settings.mailing.publish,
+            # `clv run` has no web page on which to approve.
+            "mailing.approval is on, so it waits for `clv publish`": (
+                self.settings.mailing.approval and self.request.origin == "command"
+            ),
         }
         chosen = [reason for reason, applies in reasons.items() if applies]
         return chosen + self.never_publish_reasons()

@@ -3,8 +3,8 @@
 from datetime import date, timedelta
 
 from clv_tasks.adapters.run import Run
-from clv_tasks.errors import ClvError
-from clv_tasks.windows import resolve_dates
+from clv_tasks.errors import ClvError, TransientError
+from clv_tasks.windows import STALE_AFTER_DAYS, resolve_dates
 
 
 def fix_dates(run: Run) -> None:
@@ -18,5 +18,10 @@ def fix_dates(run: Run) -> None:
         raise ClvError(
             f"There are no orders before the as-of date, {dates.as_of}. "
             f"Choose {first_order + timedelta(days=1)} or later."
+        )
+    if request.origin == "scheduled" and (request.trigger - last_order).days > STALE_AFTER_DAYS + 1:
+        raise TransientError(
+            f"The newest order is dated {last_order}, over {STALE_AFTER_DAYS} days before this "
+            "scheduled run. Bring the orders up to date, then clear this task."
         )
     run.fix_dates(dates)

@@ -1,0 +1,1 @@
+"""Where Airflow meets the steps: task wrappers, the in-process launcher and `clv up`."""

@@ -1,0 +1,112 @@
+"""Runs a DAG in this process, with a line of progress for each task and the logs in a file."""
+
+import os
+import runpy
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TextIO
+
+from clv_tasks.adapters.lock import sole_run
+from clv_tasks.bundle import DAGS
+from clv_tasks.errors import ClvError
+from clv_tasks.orchestration.environment import airflow_environment
+from clv_tasks.workspace import Workspace
+
+
+def launch(config: Path, dag_id: str, params: dict[str, Any]) -> str:
+    """Returns the run's folder. Airflow reads its settings once, so call this once a process."""
+    workspace = Workspace.open(config)
+    # Not the database of `clv up`, whose scheduler would start the same tasks a second time.
+    home = workspace.state / "airflow-command"
+    log = workspace.state / "logs" / f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{dag_id}.log"
+    with sole_run(workspace, owner="command"), _output_to(log) as terminal:
+        progress = _Progress(terminal)
+        with progress.line("start_airflow"):
+            dag = _load_dag(config, home, dag_id)
+        progress.follow(dag)
+        dag_run = dag.test(logical_date=None, run_conf=params)
+    if dag_run.state != "success":
+        raise ClvError(f"{progress.failure}\nThe full log is {log}")
+    return progress.run_dir
+
+
+def _load_dag(config: Path, home: Path, dag_id: str) -> Any:
+    for name in [name for name in os.environ if name.startswith("AIRFLOW__")]:
+        del os.environ[name]  # they belong to some other Airflow
+    os.environ.update(airflow_environment(config, home), CLV_IN_PROCESS="1")
+
+    # This database holds nothing worth keeping, so a half-made or outdated one is made again.
+    ready = home / f"ready-{version('apache-airflow-core')}"
+    if not ready.exists():
+        shutil.rmtree(home, ignore_errors=True)
+        from airflow.utils.db import initdb
+
+        initdb()
+        ready.touch()
+    return runpy.run_path(str(DAGS / f"{dag_id}.py"))[dag_id]()
+
+
+@dataclass
+class _Progress:
+    terminal: TextIO
+    run_dir: str = ""
+    failure: str = "The run was interrupted."
+    started: float = field(default=0.0, init=False)
+
+    def follow(self, dag: Any) -> None:
+        for task in dag.tasks:
+            task.retries = 0  # someone is watching, and would rather hear of a failure now
+            task.on_execute_callback = [lambda context: self._begin(context["ti"].task_id)]
+            task.on_success_callback = [self._succeed]
+            task.on_failure_callback = [self._fail, *task.on_failure_callback]
+
+    @contextmanager
+    def line(self, name: str) -> Iterator[None]:
+        self._begin(name)
+        yield
+        self._end("")
+
+    def _begin(self, name: str) -> None:
+        self.started = time.perf_counter()
+        print(f"  {name:<20}", end="", file=self.terminal, flush=True)
+
+    def _end(self, remark: str) -> None:
+        seconds = time.perf_counter() - self.started
+        print(f"{seconds:7.1f} s{remark}", file=self.terminal, flush=True)
+
+    def _succeed(self, context: Any) -> None:
+        self.run_dir = self.run_dir or context["ti"].xcom_pull(task_ids="start_run")
+        self._end("")
+
+    def _fail(self, context: Any) -> None:
+        self._end("  failed")
+        error = context.get("exception")
+        if isinstance(error, ClvError) or isinstance(getattr(error, "__cause__", None), ClvError):
+            self.failure = str(error)
+        elif isinstance(error, Exception):
+            self.failure = f"{context['ti'].task_id} failed: {type(error).__name__}: {error}"
+
+
+@contextmanager
+def _output_to(log: Path) -> Iterator[TextIO]:
+    """Redirects the descriptors, not just `sys.stdout`, to catch dbt and Spark too."""
+    log.parent.mkdir(exist_ok=True)
+    saved = {1: os.dup(1), 2: os.dup(2)}
+    with log.open("ab") as file, os.fdopen(os.dup(2), "w") as terminal:
+        for descriptor in saved:
+            os.dup2(file.fileno(), descriptor)
+        try:
+            yield terminal
+        finally:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            for descriptor, original in saved.items():
+                os.dup2(original, descriptor)
+                os.close(original)
