@@ -51,7 +51,7 @@ class Layout(Section):
     format: Literal["csv", "fixed", "xlsx"] = "csv"
     columns: tuple[Column, ...] | None = Field(None, min_length=1)
     header: bool | None = None
-    delimiter: str = Field(",", pattern=r'^[^"\r\n\w]$')
+    delimiter: str = ","
     quote_all: bool = False
     encoding: str = "utf-8"
     line_end: Literal["crlf", "lf"] = "crlf"
@@ -90,6 +90,12 @@ class Layout(Section):
 
     @model_validator(mode="after")
     def _can_be_written(self) -> Self:
+        if not re.fullmatch(r'[^"\r\n\w]', self.delimiter) or not self.delimiter.encode(
+            self.encoding, "ignore"
+        ):
+            raise ValueError(
+                'the delimiter is one character of the encoding, such as ";" or "\\t" for a tab'
+            )
         titles = [column.title for column in self.columns or ()]
         if len(set(titles)) < len(titles):
             raise ValueError("two columns have the same header; give one another `header`")

@@ -1,6 +1,7 @@
 """The list as the bytes of a vendor's file."""
 
 import io
+import re
 import unicodedata
 from typing import Any, get_args
 
@@ -32,7 +33,7 @@ def render(pieces: pd.DataFrame, layout: Layout) -> bytes:
     columns = _columns(pieces, layout)
     cells = _cells(pieces, columns, layout)
     if len(problems := _problems(cells, columns, layout)):
-        raise ClvError(describe_misfits(problems))
+        raise ClvError(describe_misfits(problems, layout))
     if layout.has_header:
         cells = pd.concat([_header(columns, layout), cells], ignore_index=True)
     if layout.format == "xlsx":
@@ -51,13 +52,13 @@ def find_misfits(pieces: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     return _problems(_cells(pieces, columns, layout), columns, layout)
 
 
-def describe_misfits(misfits: pd.DataFrame) -> str:
+def describe_misfits(misfits: pd.DataFrame, layout: Layout) -> str:
     counts = misfits.groupby(["column", "problem"]).size().reset_index()
     found = "; ".join(f"{n:,} in {column} ({problem})" for column, problem, n in counts.to_numpy())
-    return (
-        f"Some values do not fit mailing.layout: {found}. Correct them, change the layout, or set "
-        "mailing.layout.misfits to skip, which leaves those customers out."
-    )
+    remedy = "Correct them or change the layout."
+    if layout.misfits == "stop":
+        remedy += " Setting mailing.layout.misfits to skip leaves such customers out."
+    return f"Some values do not fit mailing.layout: {found}. {remedy}"
 
 
 def _columns(pieces: pd.DataFrame, layout: Layout) -> tuple[Column, ...]:
@@ -159,7 +160,7 @@ def _padded(values: pd.Series, width: int, layout: Layout) -> pd.Series:
 def _quoted(values: pd.Series, layout: Layout) -> pd.Series:
     # A spreadsheet may split on a comma or semicolon whatever the delimiter is, and so start a
     # cell, and a formula, in the middle of a value.
-    special = values.str.contains(f'[",;\\x{{{ord(layout.delimiter):x}}}]') | layout.quote_all
+    special = values.str.contains(f'[",;{re.escape(layout.delimiter)}]') | layout.quote_all
     if not special.any():
         return values
     return values.mask(special, '"' + values.str.replace('"', '""') + '"')
