@@ -1,0 +1,205 @@
+"""Pareto/NBD: customers buy at their own steady rate, and leave unseen at any moment."""
+
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from clv_tasks.models.arguments import (
+    Floats,
+    InvalidArgument,
+    columns,
+    customer_counts,
+    histories,
+    require_positive,
+    shaped_like,
+)
+from clv_tasks.models.covariates import Term, as_frame, design, find_terms
+from clv_tasks.models.estimation import Estimated, FitReport
+from clv_tasks.models.pareto_fit import estimate, with_coefficients
+from clv_tasks.models.pareto_kernel import Bracket
+from clv_tasks.models.quadrature import discounted_power
+from clv_tasks.models.rows import blocks
+
+MAX_LOG_SCALE = 100.0  # α or β beyond e^±100 means "never" or "at once", and would overflow
+
+
+@dataclass(frozen=True)
+class ParetoNBD(Estimated):
+    """Purchase rates are Gamma(r, α) across customers, and dropout rates Gamma(s, β).
+
+    `x` counts repeat purchases, `t_x` is the age at the last one, and `T` the age at the end of
+    observation, in any one unit of time. With covariates z, a customer has α·exp(−purchase·z)
+    and β·exp(−dropout·z).
+    """
+
+    r: float
+    alpha: float
+    s: float
+    beta: float
+    terms: tuple[Term, ...] = ()
+    report: FitReport | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        require_positive(r=self.r, alpha=self.alpha, s=self.s, beta=self.beta)
+
+    @classmethod
+    def fit(
+        cls,
+        x: ArrayLike,
+        t_x: ArrayLike,
+        T: ArrayLike,
+        covariates: Any = None,
+        *,
+        weights: ArrayLike | None = None,
+        ridge: float = 0.0,
+        start: "ParetoNBD | None" = None,
+    ) -> "ParetoNBD":
+        """Maximum likelihood. `start`, a fit of similar customers, only saves time.
+
+        `weights` is the number of customers that each row stands for. `ridge` is the precision of
+        a normal prior on each effect per standard deviation.
+        """
+        if ridge != 0:
+            require_positive(ridge=ridge)
+        seen = histories(*columns(x=x, t_x=t_x, T=T))
+        counts = customer_counts(weights, seen.x)
+        seen.require_enough(counts)
+        terms: tuple[Term, ...] = ()
+        z = np.empty((0, len(seen.x)))
+        if covariates is not None:
+            frame = _one_row_each(as_frame(covariates), len(seen.x))
+            terms = find_terms(frame)
+            z = design(terms, frame)
+        first = start._start_for(terms) if start else None
+        logs, report = estimate(seen, counts, terms, z, ridge, first)
+        r, alpha, s, beta = np.exp(logs[:4]).tolist()
+        return cls(r, alpha, s, beta, with_coefficients(terms, logs[4:]), report)
+
+    def _start_for(self, terms: tuple[Term, ...]) -> Floats | None:
+        """None where this model lies on a plateau, from which a search could not climb."""
+        if self.report and self.report.not_identified:
+            return None
+        known = {term.name: term for term in self.terms}
+        logs = np.log([self.r, self.alpha, self.s, self.beta])
+        effects = np.zeros((2, len(terms)))
+        for place, term in enumerate(terms):
+            if old := known.pop(term.name, None):
+                effects[:, place] = old.purchase, old.dropout
+                logs[[1, 3]] -= effects[:, place] * (term.origin - old.origin)
+        return None if known else np.r_[logs, effects.ravel()]
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        return (
+            {"r": self.r, "alpha": self.alpha, "s": self.s, "beta": self.beta}
+            | {f"purchase:{term.name}": term.purchase for term in self.terms}
+            | {f"dropout:{term.name}": term.dropout for term in self.terms}
+        )
+
+    def customers(
+        self, x: ArrayLike, t_x: ArrayLike, T: ArrayLike, covariates: Any = None
+    ) -> "ParetoCustomers":
+        """What the model believes of these customers. Several scores can share its work."""
+        seen = histories(*columns(x=x, t_x=t_x, T=T))
+        if bool(self.terms) != (covariates is not None and not as_frame(covariates).columns.empty):
+            need = "needs them to score" if self.terms else "cannot use them"
+            had = "with" if self.terms else "without"
+            raise InvalidArgument(f"The model was fitted {had} covariates, so it {need}.")
+        alpha, beta = np.float64(self.alpha), np.float64(self.beta)
+        if self.terms:
+            frame = as_frame(covariates)
+            if not any(map(np.ndim, (x, t_x, T))):
+                seen = seen.take(np.zeros(len(frame), dtype=np.intp))
+            alpha, beta = self._scales(design(self.terms, _one_row_each(frame, len(seen.x))))
+        alphas, betas = (np.broadcast_to(scale, seen.x.shape) for scale in (alpha, beta))
+        log_alive = np.empty(len(seen.x))
+        for block in blocks(len(log_alive)):
+            bracket = Bracket(self.r, self.s, alphas[block], betas[block], seen.take(block))
+            log_alive[block] = bracket.log_p_alive()
+        return ParetoCustomers(log_alive, self.r + seen.x, alpha + seen.T, self.s, beta + seen.T)
+
+    def _scales(self, z: Floats) -> Any:
+        logs = np.log([[self.alpha], [self.beta]])
+        for term, values in zip(self.terms, z, strict=True):  # BLAS would round rows unequally
+            logs = logs - np.outer([term.purchase, term.dropout], values)
+        return np.exp(np.clip(logs, -MAX_LOG_SCALE, MAX_LOG_SCALE))
+
+    def p_alive(self, x: ArrayLike, t_x: ArrayLike, T: ArrayLike, covariates: Any = None) -> Any:
+        return shaped_like(self.customers(x, t_x, T, covariates).p_alive, x, t_x, T, covariates)
+
+    def expected_purchases(
+        self, horizon: ArrayLike, x: ArrayLike, t_x: ArrayLike, T: ArrayLike, covariates: Any = None
+    ) -> Any:
+        """In the next `horizon` units of time."""
+        expected = self.customers(x, t_x, T, covariates).expected_purchases(horizon)
+        return shaped_like(expected, horizon, x, t_x, T, covariates)
+
+    def discounted_purchases(
+        self, rate: float, x: ArrayLike, t_x: ArrayLike, T: ArrayLike, covariates: Any = None
+    ) -> Any:
+        """All future purchases, discounted at a continuous rate per unit of time."""
+        discounted = self.customers(x, t_x, T, covariates).discounted_purchases(rate)
+        return shaped_like(discounted, x, t_x, T, covariates)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "ParetoNBD":
+        terms = tuple(Term(**term) for term in saved["terms"])
+        report = saved["report"] and FitReport.from_dict(saved["report"])
+        return cls(**saved | {"terms": terms, "report": report})
+
+
+def _one_row_each(frame: pd.DataFrame, customers: int) -> pd.DataFrame:
+    if len(frame) != customers:
+        raise InvalidArgument(f"covariates has {len(frame)} rows, and x has {customers}.")
+    return frame
+
+
+@dataclass(frozen=True)
+class ParetoCustomers:
+    """If alive, a customer's purchase rate is Gamma(k, alpha) and dropout rate Gamma(s, beta)."""
+
+    log_p_alive: Floats
+    k: Floats
+    alpha: Floats
+    s: float
+    beta: Floats
+
+    @cached_property
+    def p_alive(self) -> Floats:
+        return np.exp(self.log_p_alive)
+
+    def _purchases_in(self, lifetime: Floats) -> Floats:
+        """Multiplied in logarithms, since P(alive) alone may be too small for a float."""
+        with np.errstate(divide="ignore"):
+            return np.exp(self.log_p_alive + np.log(self.k / self.alpha * lifetime))
+
+    def survival(self, time: float) -> Floats:
+        """The chance that a customer who is alive now still is after `time`."""
+        return np.exp(-self.s * np.log1p(time / self.beta))
+
+    def expected_purchases(self, horizon: ArrayLike) -> Floats:
+        ahead, beta = columns(horizon=horizon, T=self.beta if len(self.k) != 1 else self.beta[0])
+        growth = np.log1p(ahead / beta)
+        if self.s != 1:  # expm1 stays exact as s nears 1, where the limit is the logarithm
+            growth = np.expm1((1 - self.s) * growth) / (1 - self.s)
+        return self._purchases_in(beta * growth)
+
+    def discounted_purchases(self, rate: float) -> Floats:
+        require_positive(rate=rate)
+        which, betas = pd.factorize(self.beta)  # without covariates, one for each day of birth
+        lifetimes = betas * discounted_power(rate * betas, self.s)
+        return self._purchases_in(lifetimes[which])
+
+    def simulate(self, horizon: Any, rows: Any, rng: np.random.Generator) -> Floats:
+        """Purchases in one possible future of each of `rows`, given that they are alive."""
+        with np.errstate(over="ignore"):  # an endless life is cut to the horizon
+            life = self.beta[rows] * np.expm1(rng.standard_exponential(len(rows)) / self.s)
+        rates = rng.standard_gamma(self.k[rows]) / self.alpha[rows]
+        return rng.poisson(rates * np.minimum(life, horizon)).astype(np.float64)
