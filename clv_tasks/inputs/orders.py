@@ -1,0 +1,98 @@
+"""The orders input: order lines, each counted once and in one currency."""
+
+from collections.abc import Sequence
+
+from clv_tasks.config.inputs import OrdersSource
+from clv_tasks.errors import ClvError
+from clv_tasks.inputs import shopify
+from clv_tasks.inputs.amounts import currency_code, currency_sql
+from clv_tasks.inputs.columns import TABLES
+from clv_tasks.inputs.fields import Kind
+from clv_tasks.inputs.matching import find_columns, require
+from clv_tasks.inputs.overlap import mark_overlap
+from clv_tasks.inputs.sheets import Sheet
+from clv_tasks.inputs.sql import literal, literals
+from clv_tasks.inputs.staging import Plan, Stage
+
+KINDS: dict[str, Kind] = {
+    "customer_id": "customer",
+    "order_date": "date",
+    "amount": "number",
+    "quantity": "number",
+    "unit_price": "number",
+    "order_id": "code",
+    "product_id": "code",
+    "category": "text",
+    "cost": "number",
+    "currency": "text",
+}
+# "Total" may be a line's or the whole order's, so a person confirms these in clv.yml.
+NEVER_GUESSED = ("customer_id", "order_date", "amount", "unit_price", "cost")
+
+
+def stage_orders(stage: Stage, sheets: Sequence[Sheet], source: OrdersSource) -> None:
+    from_shopify = [sheet for sheet in sheets if shopify.is_orders(sheet.header)]
+    extra = shopify.STAGED_COLUMNS if from_shopify else {}
+    stage.create({**TABLES["orders"], "currency": "text", **extra})
+    for sheet in sheets:
+        if sheet in from_shopify:
+            shopify.add_orders(stage, sheet)
+        else:
+            stage.add(sheet, _plan(stage, sheet))
+    if source.guest_ids:
+        stage.con.execute(
+            f"""update {stage.table} set reason = 'no_customer' where reason is null
+            and lower(customer_id) in ({literals(map(str.lower, source.guest_ids))})"""
+        )
+    if len(sheets) > 1:
+        mark_overlap(stage)
+    _convert_currencies(stage, source.currency_rates, ["amount", "cost", *(extra and ["refund"])])
+    stage.notes.append(
+        f"Timestamps that state their zone count on their day in {source.time_zone}."
+        if source.time_zone
+        else "Timestamps count on the day that the export writes, with no change of time zone."
+    )
+
+
+def _plan(stage: Stage, sheet: Sheet) -> Plan:
+    found = find_columns(stage, sheet, KINDS, NEVER_GUESSED)
+    if "amount" in found:
+        found.pop("unit_price", None)
+    money = ("quantity", "unit_price") if "unit_price" in found else ("amount",)
+    require(stage, sheet, found, "customer_id", "order_date", *money)
+    stage.given.update(found)
+    stage.given.setdefault("amount", " × ".join(found[column] for column in money))
+    amount = " * ".join(money)
+    select = f"""select customer_id, order_date, {amount} as amount, quantity, order_id, product_id,
+            category, if({amount} < 0, -abs(cost::double), cost) as cost, sheet, line,
+            coalesce(currency, {currency_sql(money[-1] + "_cell")}) as currency,
+            coalesce(not_data, {stage.missing_customer_sql}, unreadable,
+                if(order_date > '{stage.today}', 'future_date', null)) as reason
+        from parsed"""
+    return Plan(KINDS, found, select, required=("order_date", *money))
+
+
+def _convert_currencies(stage: Stage, given_rates: dict[str, float], money: list[str]) -> None:
+    rates = {currency_code(currency): rate for currency, rate in given_rates.items()}
+    counts = dict(
+        stage.rows(f"select currency, count(*) from {stage.table} where reason is null group by 1")
+    )
+    unmarked = counts.pop(None, 0)
+    codes = {currency_code(written) for written in counts}
+    if len(codes) <= 1 and not rates:
+        return
+    if unrated := sorted(codes - rates.keys()):
+        named = [code for code in sorted(codes) if len(code) <= 3][:8]
+        example = ", ".join(f"{code}: {rates.get(code, '...')}" for code in named)
+        raise ClvError(
+            f"The orders in {', '.join(stage.labels[:3])} are in {len(codes)} currencies, and "
+            f"{len(unrated)} have no rate. Under inputs.orders, give what one unit of each is "
+            f"worth in your own, which is 1: `currency_rates: {{{example}}}`."
+        )
+    for written in counts:
+        rate = rates[currency_code(written)]
+        changes = ", ".join(f"{column} = {column} * {rate}" for column in money)
+        stage.con.execute(f"update {stage.table} set {changes} where currency = {literal(written)}")
+    used = ", ".join(f"{code} {rates[code]:g}" for code in sorted(codes)) or "none applied"
+    rest = f" {unmarked:,} rows name no currency and are not converted." if unmarked else ""
+    stage.notes.append(f"Amounts are converted at fixed rates: {used}.{rest}")
