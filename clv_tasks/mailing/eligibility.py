@@ -11,7 +11,7 @@ from clv_tasks.config.mailing import MailingSettings
 from clv_tasks.errors import ClvError
 from clv_tasks.mailing.households import household_hashes
 from clv_tasks.mailing.layout import POSTAL_FIELDS
-from clv_tasks.mailing.text import is_among, joined, mapped, text_column
+from clv_tasks.mailing.text import coalesced, is_among, joined, mapped, text_column
 
 # What people write that ISO 3166 does not list.
 _COUNTRY_ALIASES = {
@@ -35,7 +35,7 @@ def postal_fields(contacts: pd.DataFrame) -> pd.DataFrame:
     fields = pd.DataFrame({name: text_column(contacts, name) for name in POSTAL_FIELDS})
     parts = [fields["first_name"].fillna(""), fields["last_name"].fillna("")]
     full_name = joined(parts, " ").str.strip()
-    return fields.assign(name=fields["name"].fillna(full_name.mask(full_name == "")))
+    return fields.assign(name=coalesced(fields["name"], full_name.mask(full_name == "")))
 
 
 def is_incomplete(people: pd.DataFrame, required: tuple[str, ...] | None) -> np.ndarray:

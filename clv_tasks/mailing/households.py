@@ -12,7 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clv_tasks.identity import keyed_hash
-from clv_tasks.mailing.text import joined, map_distinct, mapped, text_column, to_arrow, to_series
+from clv_tasks.mailing.text import (
+    coalesced,
+    joined,
+    map_distinct,
+    mapped,
+    text_column,
+    to_arrow,
+    to_series,
+)
 
 # Each group is a standard form, then the spellings that mean the same.
 _SPELLINGS = """
@@ -37,24 +45,23 @@ def address_parts(frame: pd.DataFrame) -> pd.DataFrame:
     """`street`, `postal_code` and `city` in normal form, each NaN where it is not known."""
     lines = [text_column(frame, name).fillna("") for name in ("address1", "address2")]
     # "Flat 4, 12 Main St" is "12 Main St Flat 4", which is also written "12 Main St 4".
-    street = (
-        _normal_words(joined(lines, " "))
-        .str.replace(r"^#+([0-9]+\.[a-z]?|[a-z])([0-9].*)$", r"\2\1", regex=True)
-        .str.replace("#", "")
+    street = pc.replace_substring_regex(
+        _normal_words(joined(lines, " ")), r"^#+([0-9]+\.[a-z]?|[a-z])([0-9].*)$", r"\2\1"
     )
-    parts = pd.DataFrame(
-        {
-            "street": street,
-            "postal_code": mapped(text_column(frame, "postal_code"), _normal_postal_code),
-            "city": _normal_words(text_column(frame, "city").fillna("")),
-        }
-    )
-    return parts.mask(parts.isin(_PLACEHOLDERS))
+    parts = {
+        "street": pc.replace_substring(street, "#", ""),
+        "postal_code": map_distinct(to_arrow(text_column(frame, "postal_code")), _normal_postcode),
+        "city": _normal_words(text_column(frame, "city").fillna("")),
+    }
+    for name, values in parts.items():
+        known = pc.if_else(pc.is_in(values, pa.array(_PLACEHOLDERS)), None, values)
+        parts[name] = to_series(known, frame.index)
+    return pd.DataFrame(parts)
 
 
 def keys_of(parts: pd.DataFrame) -> pd.Series:
     """The country is left out, because do-not-mail files seldom have one."""
-    return joined([parts["street"], parts["postal_code"].fillna(parts["city"])], "|")
+    return joined([parts["street"], coalesced(parts["postal_code"], parts["city"])], "|")
 
 
 def address_keys(frame: pd.DataFrame) -> pd.Series:
@@ -64,7 +71,7 @@ def address_keys(frame: pd.DataFrame) -> pd.Series:
 
 def household_keys(customer_ids: pd.Series, addresses: pd.Series) -> pd.Series:
     """Someone without an address key is a household of one."""
-    return addresses.fillna("id:" + customer_ids)
+    return coalesced(addresses, "id:" + customer_ids)
 
 
 def household_hashes(keys: pd.Series, secret: bytes) -> pd.Series:
@@ -72,11 +79,11 @@ def household_hashes(keys: pd.Series, secret: bytes) -> pd.Series:
     return mapped(keys, lambda key: keyed_hash(secret, "household", key))
 
 
-def _normal_words(lines: pd.Series) -> pd.Series:
+def _normal_words(lines: pd.Series) -> pa.Array:
     """A million addresses have few distinct words, so each is normalised only once."""
     words = pc.utf8_split_whitespace(to_arrow(lines))
     normal = pa.ListArray.from_arrays(words.offsets, map_distinct(words.values, _normal_word))
-    return to_series(pc.binary_join(normal, pa.scalar("", pa.large_string())), lines.index)
+    return pc.binary_join(normal, pa.scalar("", pa.large_string()))
 
 
 def _normal_word(word: str) -> str:
@@ -88,7 +95,7 @@ def _normal_word(word: str) -> str:
     )
 
 
-def _normal_postal_code(code: str) -> str:
+def _normal_postcode(code: str) -> str:
     """ZIP+4 is its ZIP code, and 01234 is the 1234 or 1234.0 that a spreadsheet made of it."""
     plain = "".join(filter(str.isalnum, code.removesuffix(".0").casefold()))
     return (plain[:-4] if len(plain) in (8, 9) and plain.isdigit() else plain).lstrip("0")

@@ -49,6 +49,9 @@ def render(pieces: pd.DataFrame, layout: Layout) -> bytes:
 def find_misfits(pieces: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """A `column` and a `problem` for each value that cannot be written, under the pieces' index."""
     columns = _columns(pieces, layout)
+    holds_anything = layout.format == "csv" and layout.encoding == "utf-8"
+    if holds_anything and not any(column.max_length for column in columns):
+        pieces = pieces.iloc[:0]
     return _problems(_cells(pieces, columns, layout), columns, layout)
 
 
@@ -142,9 +145,8 @@ def _problems(cells: pd.DataFrame, columns: tuple[Column, ...], layout: Layout) 
         if limit := column.max_length or (layout.format == "xlsx" and XLSX_MAX_CHARACTERS):
             failures[f"longer than {limit}"] = values.index[_lengths(values, layout) > limit]
         special = values[_beyond_ascii(values)]
-        failures[f"not writable in {layout.encoding}"] = special.index[
-            [not _encodes(value, layout.encoding) for value in special]
-        ]
+        unwritable = [value for value in special.unique() if not _encodes(value, layout.encoding)]
+        failures[f"not writable in {layout.encoding}"] = special.index[special.isin(unwritable)]
         found += [
             pd.DataFrame({"column": column.title, "problem": problem}, index=rows)
             for problem, rows in failures.items()

@@ -48,6 +48,11 @@ def is_among(values: pd.Series, among: pd.Series) -> np.ndarray:
     return positions(values, among) >= 0
 
 
+def coalesced(values: pd.Series, fallback: pd.Series) -> pd.Series:
+    """`fillna`, without its detour through Python strings."""
+    return to_series(pc.coalesce(to_arrow(values), to_arrow(fallback)), values.index)
+
+
 def joined(columns: list[pd.Series], separator: str) -> pd.Series:
     """Each row's values end to end; missing if any of them is."""
     rows = pc.binary_join_element_wise(

@@ -94,7 +94,7 @@ def test_transliteration_changes_only_what_the_encoding_lacks():
 def test_what_cannot_be_written_is_refused():
     with pytest.raises(ClvError, match="prints address1, but the list has no addresses"):
         render(pieces("Ada"), Layout(columns=["address1"]))
-    with pytest.raises(ClvError, match="Set mailing.layout.format to csv"):
+    with pytest.raises(ClvError, match="format to csv"):
         render(pd.DataFrame(index=range(XLSX_MAX_ROWS)), Layout(format="xlsx"))
     narrow = [{"field": "postal_code", "max_length": 5}]
     with pytest.raises(ClvError, match="The header postal_code"):

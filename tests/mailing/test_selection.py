@@ -134,7 +134,7 @@ def test_without_addresses_the_list_holds_ids(shop_of):
     selection, summary = shop.select(suppressions=[{"email": "c1@example.com"}])
     assert selection.pieces["customer_id"].tolist() == ["c0", "c2"]
     assert not summary["has_addresses"]
-    with pytest.raises(ClvError, match="could not address mailing.seeds"):
+    with pytest.raises(ClvError, match="the vendor could not address"):
         shop.select(seeds=SEEDS)
     own_account = [SEED | {"customer_id": "c0"}]
     assert shop.select(seeds=own_account)[0].pieces["is_seed"].tolist() == [True, False, False]
