@@ -96,8 +96,9 @@ def match_columns(
         for column, name in declared.items()
         if name and plain(name) in free
     }
-    for name in matched.values():
-        free.pop(plain(name), None)
+    for column, name in matched.items():
+        if column != "customer_id":  # an e-mail may be the id as well
+            free.pop(plain(name), None)
     undeclared = [column for column in columns if column not in declared]
     for names_tried in (1, None):
         for column in undeclared:

@@ -4,11 +4,13 @@ import difflib
 import re
 from collections.abc import Sequence
 
+from clv_tasks.config.inputs import COLUMNS
 from clv_tasks.errors import ClvError
 from clv_tasks.inputs.columns import match_columns
 from clv_tasks.inputs.fields import Field
 from clv_tasks.inputs.sheets import Sheet
 
+_ALL_COLUMNS = [column for columns in COLUMNS.values() for column in columns]
 _EXPECTED = {
     "date": "a date such as 2026-01-31",
     "number": "a number such as 1149.00",
@@ -18,24 +20,34 @@ _EXPECTED = {
 }
 
 
+def is_header(cells: Sequence[str]) -> bool:
+    """False for a row that may be a person's data, and so must not be printed."""
+    data = sum(bool(re.search(r"^\W*\d|\d{3}$|@", cell)) for cell in cells)
+    return data == 0 or len(match_columns(cells, _ALL_COLUMNS, {})) >= 2
+
+
+def header_words(header: Sequence[str]) -> str:
+    names = ", ".join(name[:40] for name in header[:40] if name)
+    return names.encode(errors="replace").decode()
+
+
 def missing_column(name: str, sheet: Sheet, column: str, declared: str | None) -> ClvError:
-    if any(re.search(r"^\W*\d|@", cell) for cell in sheet.header):
+    if not is_header(sheet.header):
         return ClvError(
             f"{sheet.label} has no {column} column: {sheet.line_word} {sheet.header_line} looks "
             "like data, not a header. Add a first row that names the columns."
         )
-    close = difflib.get_close_matches(declared or column, sheet.header, n=1)
+    close = difflib.get_close_matches(declared or column, sheet.header, n=1, cutoff=0.8)
     likely = match_columns(sheet.header, [column], {}).get(column) or next(iter(close), "NAME")
+    remedy = f"`columns: {{{column}: {header_words([likely])}}}`"
+    if len(sheet.header) == 1 and sheet.line_word == "line":
+        remedy += ", or set `separator` if that is several columns"
+    elif column == "amount":
+        remedy += ", or name quantity and unit_price there"
     return ClvError(
-        f"{sheet.label} has no column {declared or column}. {_header_words(sheet.header)} "
-        f"Say which it is under inputs.{name}, as in `columns: {{{column}: {likely}}}`."
+        f"{sheet.label} has no column {declared or column}. Its columns are: "
+        f"{header_words(sheet.header)}. Say which it is under inputs.{name}, as in {remedy}."
     )
-
-
-def _header_words(header: Sequence[str]) -> str:
-    names = ", ".join(name[:40] for name in header[:40] if name)
-    hint = " If that is several, set `separator`." if len(header) == 1 else ""
-    return f"Its columns are: {names.encode(errors='replace').decode()}.{hint}"
 
 
 def unreadable_value(
