@@ -1,0 +1,96 @@
+"""Tell dbt about a run, and copy what it builds into the run folder."""
+
+import shutil
+from datetime import date, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pyarrow as pa
+
+from clv_tasks.adapters.ledger import Ledger
+from clv_tasks.adapters.run import Run
+from clv_tasks.adapters.warehouse.base import Warehouse
+from clv_tasks.adapters.warehouse.loading import RAW, named_covariates
+from clv_tasks.inputs.columns import CONTACT
+from clv_tasks.windows import history_dates
+
+# Each mart's key, by which its file is sorted.
+MARTS = {
+    "features": ["customer_id"],
+    "history": ["customer_id", "as_of_date"],
+    "test_features": ["customer_id", "as_of_date"],
+    "fit_input": ["x", "t_x", "tenure_weeks"],
+    "attributes": ["customer_id"],
+    "purchases": ["customer_id", "order_date"],
+    "sample_mailings": ["customer_id", "mail_date", "holdout", "cost"],
+    "weekly_counts": ["customer_id", "week_start"],
+    "daily_sales": ["order_date"],
+    "responses": ["campaign", "source", "customer_id"],
+    "last_mailed": ["customer_id"],
+}
+STUDY_ONLY = "weekly_counts"
+
+LEDGER_COLUMNS = pa.schema(
+    {
+        **dict.fromkeys(["customer_id", "campaign", "household"], pa.string()),
+        "mail_date": pa.date32(),
+        **dict.fromkeys(["holdout", "below_cut", "is_addressee"], pa.bool_()),
+        "band": pa.int64(),
+        **dict.fromkeys(
+            ["probability", "expected_sales", "expected_order_value", "cost"], pa.float64()
+        ),
+    }
+)
+
+
+def dbt_variables(run: Run) -> dict[str, Any]:
+    settings, given = run.settings, run.folder.read_json("inputs.json")["columns"]
+    return {
+        "margin": settings.economics.margin,
+        "piece_cost": settings.economics.piece_cost,
+        "horizon_months": settings.horizon_months,
+        "response_days": settings.lift.response_days,
+        "sample_customers": settings.warehouse.sample_customers,
+        "seed": settings.seed,
+        "has_categories": "category" in given["orders"],
+        "has_mailings": "mailings" in given,
+        "covariates": named_covariates(settings),
+    }
+
+
+def put_run_tables(warehouse: Warehouse, run: Run) -> None:
+    dates, settings = run.dates, run.settings
+    first_order = date.fromisoformat(run.folder.read_json("inputs.json")["first_date"])
+    rest_end = dates.mail_date + timedelta(days=settings.mailing.rest_days)
+    assignments = Ledger.open(run.workspace).assignments()[LEDGER_COLUMNS.names]
+    tables = {
+        "run": {"as_of_date": [dates.as_of], "campaign": [dates.campaign], "rest_end": [rest_end]},
+        "history_dates": {"as_of_date": history_dates(dates.as_of, first_order)},
+        "main_group": {"category": pa.array(set(settings.warehouse.main_group), pa.string())},
+        "ledger": pa.Table.from_pandas(assignments, preserve_index=False).cast(LEDGER_COLUMNS),
+    }
+    for name, rows in tables.items():
+        warehouse.put(RAW + name, pa.table(rows))
+
+
+def export_marts(warehouse: Warehouse, run: Run) -> None:
+    exports = {
+        name: (f"select * from {warehouse.ours(name)}", key)
+        for name, key in MARTS.items()
+        if name != STUDY_ONLY or run.request.dag == "study"
+    }
+    # Names and addresses go around dbt, so that no model, test or log of its can show one.
+    suppressions = warehouse.ours(RAW + "suppressions")
+    exports["suppressions"] = f"select * from {suppressions}", warehouse.columns(suppressions).names
+    if "customers" in run.folder.read_json("inputs.json")["columns"]:
+        contacts = (
+            f"select customer_id, {', '.join(CONTACT)} from {warehouse.ours(RAW + 'customers')}"
+        )
+        exports["contacts"] = contacts, ["customer_id"]
+    with TemporaryDirectory(dir=run.workspace.state) as folder:
+        path = Path(folder) / "mart.parquet"
+        for name, (query, key) in exports.items():
+            warehouse.export(query, key, path)
+            with path.open("rb") as local, run.folder.writing(f"{name}.parquet") as file:
+                shutil.copyfileobj(local, file)

@@ -1,0 +1,7 @@
+select
+    x,
+    t_x,
+    tenure_weeks,
+    count(*) as customers
+from {{ ref('features') }}
+group by x, t_x, tenure_weeks
