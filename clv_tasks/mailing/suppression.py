@@ -12,6 +12,7 @@ from clv_tasks.mailing.text import TEXT, is_among, joined, mapped, positions, te
 
 # More accounts than this on one e-mail is a till's placeholder, not one person.
 MAX_ACCOUNTS_PER_EMAIL = 10
+_LONGEST_ADDRESS = 120
 
 # Whatever else a row's reason says, or if it says nothing, the row is an opt-out.
 _REASON_PATTERNS = {
@@ -132,6 +133,7 @@ def _lives_at(people: pd.DataFrame, *places: pd.DataFrame) -> np.ndarray:
     found = np.array(is_among(people["street"], listed["street"]))
     near = people[found]
     uncoded = listed[listed["postal_code"].isna()]
+    placeless = uncoded["street"][uncoded["city"].isna()].dropna()
 
     def shares(place: str, rows: pd.DataFrame) -> np.ndarray:
         columns = ["street", place]
@@ -141,8 +143,18 @@ def _lives_at(people: pd.DataFrame, *places: pd.DataFrame) -> np.ndarray:
         shares("postal_code", listed)
         | shares("city", uncoded)
         | (shares("city", listed) & near["postal_code"].isna().to_numpy())
-        | is_among(near["street"], uncoded["street"][uncoded["city"].isna()])
+        | is_among(near["street"], placeless)
     )
+    return found | _starts_a_line(people, placeless) if len(placeless) else found
+
+
+def _starts_a_line(people: pd.DataFrame, lines: pd.Series) -> np.ndarray:
+    """For whole addresses in one cell, such as `12 Main St, Springfield, MA 01234`."""
+    lengths = range(1, min(lines.str.len().max(), _LONGEST_ADDRESS) + 1)
+    found = np.zeros(len(people), dtype=bool)
+    starts = pd.concat([lines.str[:length].drop_duplicates() for length in lengths])
+    for place in ("city", "postal_code"):
+        found |= is_among(joined([people["street"], people[place]], ""), starts)
     return found
 
 

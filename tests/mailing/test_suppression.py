@@ -2,7 +2,12 @@ import pandas as pd
 import pytest
 
 from clv_tasks.identity import email_key
-from clv_tasks.mailing.suppression import erased_people, erasure_markers, suppressed
+from clv_tasks.mailing.suppression import (
+    erased_people,
+    erasure_markers,
+    profiling_objectors,
+    suppressed,
+)
 
 SECRET = b"test secret"
 CONTACTS = pd.DataFrame(
@@ -33,6 +38,8 @@ def barred(rows, contacts=CONTACTS, erasures=()):
         ({"address1": "12 Main St #4"}, {"old", "new", "far"}),
         ({"customer_id": "stranger", "email": None, "address1": ""}, set()),
         ({"postal_code": "01234"}, set()),
+        ({"address1": "12 Main St #4, Springfield, MA 01234"}, {"old", "new"}),
+        ({"address1": "7 Elm Road, 55555 Shelbyville"}, {"moved"}),
     ],
 )
 def test_an_opt_out_follows_the_person_and_covers_their_address(row, expected):
@@ -65,3 +72,16 @@ def test_a_forgotten_person_is_known_again_by_id_email_or_address():
     assert barred([], CONTACTS.loc[[7, 3]], markers) == {"new": "erased"}
     assert barred([], CONTACTS[["customer_id"]], markers) == {"old": "erased"}
     assert erased_people(CONTACTS, set(markers), SECRET).tolist() == [1, 0, 1, 0, 0]
+
+
+def test_an_objection_to_profiling_covers_the_persons_accounts_but_not_a_housemates():
+    rows = [
+        {"customer_id": "old", "reason": "Objects to PROFILING"},
+        {"customer_id": "far", "reason": "asked by phone"},
+        {"address1": "12 Main St #5", "postal_code": "01234", "reason": "no profiling"},
+    ]
+    assert profiling_objectors(CONTACTS, pd.DataFrame(rows), SECRET) == {
+        "old",
+        "moved",
+        "next door",
+    }
