@@ -4,6 +4,10 @@ from pydantic import Field
 
 from clv_tasks.config.section import Section
 
+# The least that a purchase model is fitted to. `clv check` reports against these too.
+MIN_CUSTOMERS = 100
+MIN_REPEAT_BUYERS = 10
+
 
 class ModelSettings(Section):
     covariates: tuple[str, ...] = ()

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from clv_tasks.config.models import MIN_CUSTOMERS, MIN_REPEAT_BUYERS
 from clv_tasks.errors import ClvError, NotEnoughData
 
 Floats = NDArray[np.float64]
 
-MIN_CUSTOMERS = 100
-MIN_REPEAT_BUYERS = 10
+MAX_PURCHASES = 1_000_000
 
 
 class InvalidArgument(ClvError, ValueError):
@@ -104,6 +104,7 @@ class Histories:
 def histories(x: Floats, t_x: Floats, T: Floats) -> Histories:
     """Checks that the columns describe customers who can exist."""
     refuse(x != np.floor(x), "x is not a whole number")
+    refuse(x > MAX_PURCHASES, f"x is above the limit of {MAX_PURCHASES:,}")
     refuse(t_x > T * (1 + 1e-12), "t_x is greater than T")  # a change of unit can round t_x up
     refuse((x == 0) & (t_x > 0), "t_x is above 0 although x is 0")
     return Histories(x, np.minimum(t_x, T), T)

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaln, expit, log_expit
+from scipy.special import expit, log_expit
 
 from clv_tasks.models.arguments import (
     Floats,
+    InvalidArgument,
     columns,
     customer_counts,
     histories,
@@ -19,7 +20,7 @@ from clv_tasks.models.arguments import (
 from clv_tasks.models.beta_geo_fit import estimate, log_odds_left
 from clv_tasks.models.estimation import Estimated, FitReport
 from clv_tasks.models.quadrature import discounted_power
-from clv_tasks.models.rows import Positions, blocks, sorted_groups
+from clv_tasks.models.rows import blocks, sorted_groups
 
 STEPS = 80  # trapezoids on each side of the likeliest chance of leaving
 
@@ -64,8 +65,12 @@ class BetaGeoNBD(Estimated):
     def parameters(self) -> dict[str, float]:
         return {"r": self.r, "alpha": self.alpha, "a": self.a, "b": self.b}
 
-    def customers(self, x: ArrayLike, t_x: ArrayLike, T: ArrayLike) -> "BetaGeoCustomers":
+    def customers(
+        self, x: ArrayLike, t_x: ArrayLike, T: ArrayLike, covariates: None = None
+    ) -> "BetaGeoCustomers":
         """What the model believes of these customers. Several scores can share its work."""
+        if covariates is not None:
+            raise InvalidArgument("BetaGeoNBD takes no covariates. Use ParetoNBD for those.")
         seen = histories(*columns(x=x, t_x=t_x, T=T))
         p_alive = expit(-log_odds_left(self.r, self.alpha, self.a, self.b, seen))
         return BetaGeoCustomers(
@@ -104,6 +109,10 @@ class BetaGeoCustomers:
     a: float
     b: Floats
 
+    def traits(self) -> list[Floats]:
+        """All that tells one customer from another."""
+        return [self.k, self.alpha, self.p_alive]
+
     def expected_purchases(self, horizon: ArrayLike) -> Floats:
         ahead, alpha = columns(horizon=horizon, T=self.alpha if len(self.k) != 1 else self.alpha[0])
 
@@ -135,12 +144,12 @@ class BetaGeoCustomers:
         rows, means = order[starts], np.empty(len(starts))
         steps = np.arange(-STEPS, STEPS + 1)[:, None] / STEPS
         for block in blocks(len(rows), 64):
-            at: Positions = rows[block]
-            width = np.minimum(np.sqrt(1 / self.a + 1 / b[at]), 1.0) * 3
-            extent = np.arcsinh((40 / np.minimum(self.a, b[at]) + 9 * width / 3) / width)
+            at = rows[block]
+            width = 3 * np.minimum(np.sqrt(1 / self.a + 1 / b[at]), 1.0)
+            extent = np.arcsinh(3 + 40 / np.minimum(self.a, b[at]) / width)
             odds = np.log((self.a + 0.5) / (b[at] + 0.5)) + width * np.sinh(steps * extent)
             log_density = self.a * log_expit(odds) + b[at] * log_expit(-odds)
-            mass = np.exp(log_density - betaln(self.a, b[at])) * np.cosh(steps * extent)
+            mass = np.exp(log_density - log_density[STEPS]) * np.cosh(steps * extent)
             p = np.maximum(expit(odds), 1e-18)
             means[block] = (mass * given(p, k[at], reach[at])).sum(axis=0) / mass.sum(axis=0)
         result = np.empty(len(order))

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from clv_tasks.models.arguments import Floats, Histories
 from clv_tasks.models.estimation import LOG_SHAPE_LIMIT, FitReport, Problem
-from clv_tasks.models.gamma_terms import Tally
+from clv_tasks.models.gamma_terms import GammaTerms
 from clv_tasks.models.newton import Objective, Surface
 from clv_tasks.models.rows import Positions, blocks, distinct
 
@@ -33,14 +33,14 @@ def log_odds_left(r: float, alpha: float, a: float, b: float, seen: Histories) -
 class Likelihood:
     seen: Histories
     weights: Floats
-    tally: Tally
+    gamma_terms: GammaTerms
 
     def __call__(self, logs: Floats) -> Surface:
         """In log r, log α, log a and log b."""
         r, alpha, a, b = np.exp(logs)
         value, gradient, hessian = 0.0, np.zeros(4), np.zeros((4, 4))
         for sign, shape in ((1, [r, 0, 0, 0]), (1, [0, 0, 0, b]), (-1, [0, 0, a, b])):
-            total, slope, curve = self.tally.log_rising(sum(shape))
+            total, slope, curve = self.gamma_terms.at(sum(shape))
             value += sign * total
             gradient += sign * slope * np.array(shape)
             hessian += sign * (curve * np.outer(shape, shape) + slope * np.diag(shape))
@@ -84,7 +84,7 @@ def estimate(
     seen = Histories(seen.x[rows], seen.t_x[rows] / mean_age, seen.T[rows] / mean_age)
 
     def objective(rows: Positions, weights: Floats) -> Objective:
-        likelihood = Likelihood(seen.take(rows), weights, Tally.of(seen.x[rows], weights))
+        likelihood = Likelihood(seen.take(rows), weights, GammaTerms.of(seen.x[rows], weights))
         return lambda point: likelihood(TO_LOGS @ point).through(TO_LOGS)
 
     rate = (seen.x @ counts) / ((seen.t_x + seen.T) @ counts / 2)

@@ -46,6 +46,12 @@ def _by_position(covariates: Any) -> Any:
     return covariates
 
 
+def one_row_each(frame: pd.DataFrame, customers: int) -> pd.DataFrame:
+    if len(frame) != customers:
+        raise InvalidArgument(f"covariates has {len(frame)} rows, for {customers} customers.")
+    return frame
+
+
 def find_terms(frame: pd.DataFrame) -> tuple[Term, ...]:
     terms: list[Term] = []
     for name, column in frame.items():

@@ -62,7 +62,7 @@ class CustomerBaseModel:
         attributes = () if covariates is None else learn_attributes(covariates)
         rows = features if grouped is None or attributes else grouped
         purchases = ParetoNBD.fit(
-            *_history(rows),
+            *history_of(rows),
             _read(attributes, covariates),
             weights=None if rows is features else rows["customers"],
             ridge=ridge,
@@ -93,7 +93,9 @@ class CustomerBaseModel:
         covariates: pd.DataFrame | None = None,
     ) -> pd.DataFrame:
         """Each row's scores depend on that row alone."""
-        customers = self.purchases.customers(*_history(features), self.read_covariates(covariates))
+        customers = self.purchases.customers(
+            *history_of(features), self.read_covariates(covariates)
+        )
         value = self.spend.expected_value(features["purchases"], features["mean_order_value"])
         return_rate = self.returns.expected(*_returns(features))
         expected, net_value = customers.expected_purchases(horizon_weeks), value * (1 - return_rate)
@@ -117,7 +119,9 @@ class CustomerBaseModel:
         covariates: pd.DataFrame | None = None,
     ) -> Floats:
         """That one column of `score`, for less work."""
-        customers = self.purchases.customers(*_history(features), self.read_covariates(covariates))
+        customers = self.purchases.customers(
+            *history_of(features), self.read_covariates(covariates)
+        )
         return _npv_ecm(customers, features, annual_discount_rate)
 
     def to_dict(self) -> dict[str, Any]:
@@ -149,7 +153,7 @@ def _npv_ecm(customers: ParetoCustomers, features: pd.DataFrame, annual_rate: fl
     return customers.p_alive * months_ahead * (margin - mailing_cost) / months
 
 
-def _history(features: pd.DataFrame) -> tuple[pd.Series, pd.Series, pd.Series]:
+def history_of(features: pd.DataFrame) -> tuple[pd.Series, pd.Series, pd.Series]:
     return features["x"], features["t_x"], features["tenure_weeks"]
 
 

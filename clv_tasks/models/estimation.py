@@ -30,6 +30,7 @@ class FitReport:
     covariance: tuple[tuple[float, ...], ...]
     at_bound: tuple[str, ...]
     not_identified: tuple[str, ...]  # at a bound, tied to one, or barely felt by the likelihood
+    ridge: float = 0.0
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -153,3 +154,9 @@ class Estimated:
         if self.report is None:
             return {}
         return self.report.standard_errors(list(self.parameters.values())[:4])
+
+    def moved(self, offsets: Floats) -> Any:
+        """The model at a nearby point, in the coordinates of `report.covariance`."""
+        pairs = zip(self.parameters.items(), np.exp(offsets[:4]), strict=False)
+        changes = {name: value * factor for (name, value), factor in pairs}
+        return replace(self, **changes)  # type: ignore[type-var]  # every model is a dataclass

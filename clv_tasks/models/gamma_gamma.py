@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln, digamma, zeta
 
+from clv_tasks.config.models import MIN_REPEAT_BUYERS
 from clv_tasks.errors import NotEnoughData
 from clv_tasks.models.arguments import (
-    MIN_REPEAT_BUYERS,
     Floats,
     InvalidArgument,
     columns,
@@ -18,7 +18,6 @@ from clv_tasks.models.arguments import (
     shaped_like,
 )
 from clv_tasks.models.estimation import LOG_SHAPE_LIMIT, Estimated, FitReport, Problem
-from clv_tasks.models.gamma_terms import Tally
 from clv_tasks.models.newton import Objective, Surface
 from clv_tasks.models.rows import Positions, blocks, distinct
 
@@ -79,6 +78,11 @@ class GammaGamma(Estimated):
     def parameters(self) -> dict[str, float]:
         return {"p": self.p, "q": self.q, "gamma": self.gamma}
 
+    @property
+    def is_heavy_tailed(self) -> bool:
+        """Whether the fit wanted a q so low that the mean order value would not exist."""
+        return self.report is not None and "q" in self.report.at_bound and self.q < 2
+
     def expected_value(self, n_orders: ArrayLike, mean_value: ArrayLike) -> Any:
         """The mean value of a customer's future orders."""
         n, value = orders(n_orders, mean_value)
@@ -127,12 +131,15 @@ class Likelihood:
     n: Floats
     totals: Floats
     weights: Floats
-    tally: Tally
+    distinct_n: Floats
+    customers: Floats  # with each distinct n
     constant: float
 
     @classmethod
     def of(cls, n: Floats, value: Floats, weights: Floats) -> "Likelihood":
-        return cls(n, n * value, weights, Tally.of(n, weights), -weights @ np.log(value))
+        starts = np.flatnonzero(np.diff(n, prepend=0))  # the rows come sorted by n
+        customers = np.add.reduceat(weights, starts)
+        return cls(n, n * value, weights, n[starts], customers, -weights @ np.log(value))
 
     def __call__(self, logs: Floats) -> Surface:
         """In log p, log q and log γ."""
@@ -145,7 +152,7 @@ class Likelihood:
             parts.append((pn + q) * ratio * share**2)
             sums += np.stack(parts) @ self.weights[block]
         by_p, by_q, pull_p, pull_q, curve = sums
-        pn, customers = p * self.tally.values, self.tally.customers
+        pn, customers = p * self.distinct_n, self.customers
         both, both_curve = digamma(pn + q), zeta(2, pn + q)
         slope_p = customers @ (pn * (both - digamma(pn))) - by_p
         slope_q = customers @ (q * (both - digamma(q))) - by_q

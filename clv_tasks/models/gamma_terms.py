@@ -1,28 +1,24 @@
-"""Sums of log Γ(shape + n) − log Γ(shape) over customers, which depend only on their counts n."""
+"""Sums of log Γ(shape + x) − log Γ(shape) over customers, which depend only on their counts x."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import digamma, gammaln, zeta
 
 from clv_tasks.models.arguments import Floats
 
 
 @dataclass(frozen=True)
-class Tally:
-    values: Floats
-    customers: Floats
+class GammaTerms:
+    """Added up as log(shape) + … + log(shape + x − 1). Two huge log Γs would cancel to noise."""
+
+    exceeding: Floats  # how many customers have x above 0, 1, 2, ...
 
     @classmethod
-    def of(cls, ascending: Floats, weights: Floats) -> "Tally":
-        starts = np.flatnonzero(np.diff(ascending, prepend=-np.inf))
-        return cls(ascending[starts], np.add.reduceat(weights, starts))
+    def of(cls, x: Floats, weights: Floats) -> "GammaTerms":
+        return cls(np.cumsum(np.bincount(x.astype(np.intp), weights)[:0:-1])[::-1])
 
-    def log_rising(self, shape: float) -> tuple[float, float, float]:
+    def at(self, shape: float) -> tuple[float, float, float]:
         """The sum, and its first and second derivatives in the shape."""
-        raised = shape + self.values
-        return (
-            self.customers @ (gammaln(raised) - gammaln(shape)),
-            self.customers @ (digamma(raised) - digamma(shape)),
-            self.customers @ (zeta(2, raised) - zeta(2, shape)),
-        )
+        factors = shape + np.arange(len(self.exceeding))
+        slopes = self.exceeding / factors
+        return self.exceeding @ np.log(factors), slopes.sum(), -slopes @ (1 / factors)

@@ -13,7 +13,7 @@ from clv_tasks.errors import NotEnoughData
 from clv_tasks.models.arguments import Floats, Histories
 from clv_tasks.models.covariates import Term, first_redundant
 from clv_tasks.models.estimation import LOG_SHAPE_LIMIT, FitReport, Problem
-from clv_tasks.models.gamma_terms import Tally
+from clv_tasks.models.gamma_terms import GammaTerms
 from clv_tasks.models.newton import Objective, Surface
 from clv_tasks.models.pareto_kernel import ALPHA, BETA, Bracket, R, S
 from clv_tasks.models.rows import Positions, blocks, distinct
@@ -30,14 +30,14 @@ class Likelihood:
     seen: Histories
     z: Floats  # terms × rows
     weights: Floats
-    tally: Tally
+    gamma_terms: GammaTerms
 
     def __call__(self, logs: Floats) -> Surface:
         """In log r, log α, log s, log β, and the terms' effects on log α and on log β."""
         r, s, terms = np.exp(logs[R]), np.exp(logs[S]), len(self.z)
         effects = {ALPHA: slice(4, 4 + terms), BETA: slice(4 + terms, None)}
         gradient, hessian = np.zeros(len(logs)), np.zeros((len(logs), len(logs)))
-        value, slope, curve = self.tally.log_rising(r)
+        value, slope, curve = self.gamma_terms.at(r)
         gradient[R], hessian[R, R] = r * slope, r * slope + r * r * curve
         for block in blocks(len(self.weights)):
             z, weights = self.z[:, block], self.weights[block]
@@ -92,7 +92,7 @@ def estimate(
     names += [f"{process}:{term.name}" for process in ("purchase", "dropout") for term in terms]
     log_likelihood = unpenalised - (seen.x @ counts) * np.log(mean_age)
     report = problem.report(optimum, names, log_likelihood, jacobian)
-    return jacobian @ optimum.point + offset, report
+    return jacobian @ optimum.point + offset, replace(report, ridge=ridge)
 
 
 def _problem(seen: Histories, z: Floats, counts: Floats, precision: Floats) -> Problem:
@@ -101,7 +101,7 @@ def _problem(seen: Histories, z: Floats, counts: Floats, precision: Floats) -> P
 
     def objective(rows: Positions, weights: Floats) -> Objective:
         part = seen.take(rows)
-        likelihood = Likelihood(part, z.take(rows, axis=1), weights, Tally.of(part.x, weights))
+        likelihood = Likelihood(part, z.take(rows, axis=1), weights, GammaTerms.of(part.x, weights))
         return lambda point: (
             likelihood(to_logs @ point).through(to_logs).penalised(point, precision)
         )

@@ -1,6 +1,6 @@
 """Pareto/NBD: customers buy at their own steady rate, and leave unseen at any moment."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +17,7 @@ from clv_tasks.models.arguments import (
     require_positive,
     shaped_like,
 )
-from clv_tasks.models.covariates import Term, as_frame, design, find_terms
+from clv_tasks.models.covariates import Term, as_frame, design, find_terms, one_row_each
 from clv_tasks.models.estimation import Estimated, FitReport
 from clv_tasks.models.pareto_fit import estimate, with_coefficients
 from clv_tasks.models.pareto_kernel import Bracket
@@ -71,7 +71,7 @@ class ParetoNBD(Estimated):
         terms: tuple[Term, ...] = ()
         z = np.empty((0, len(seen.x)))
         if covariates is not None:
-            frame = _one_row_each(as_frame(covariates), len(seen.x))
+            frame = one_row_each(as_frame(covariates), len(seen.x))
             terms = find_terms(frame)
             z = design(terms, frame)
         first = start._start_for(terms) if start else None
@@ -100,6 +100,10 @@ class ParetoNBD(Estimated):
             | {f"dropout:{term.name}": term.dropout for term in self.terms}
         )
 
+    def moved(self, offsets: Floats) -> "ParetoNBD":
+        coefficients = np.array(list(self.parameters.values())[4:]) + offsets[4:]
+        return replace(super().moved(offsets), terms=with_coefficients(self.terms, coefficients))
+
     def customers(
         self, x: ArrayLike, t_x: ArrayLike, T: ArrayLike, covariates: Any = None
     ) -> "ParetoCustomers":
@@ -114,7 +118,7 @@ class ParetoNBD(Estimated):
             frame = as_frame(covariates)
             if not any(map(np.ndim, (x, t_x, T))):
                 seen = seen.take(np.zeros(len(frame), dtype=np.intp))
-            alpha, beta = self._scales(design(self.terms, _one_row_each(frame, len(seen.x))))
+            alpha, beta = self._scales(design(self.terms, one_row_each(frame, len(seen.x))))
         alphas, betas = (np.broadcast_to(scale, seen.x.shape) for scale in (alpha, beta))
         log_alive = np.empty(len(seen.x))
         for block in blocks(len(log_alive)):
@@ -155,12 +159,6 @@ class ParetoNBD(Estimated):
         return cls(**saved | {"terms": terms, "report": report})
 
 
-def _one_row_each(frame: pd.DataFrame, customers: int) -> pd.DataFrame:
-    if len(frame) != customers:
-        raise InvalidArgument(f"covariates has {len(frame)} rows, and x has {customers}.")
-    return frame
-
-
 @dataclass(frozen=True)
 class ParetoCustomers:
     """If alive, a customer's purchase rate is Gamma(k, alpha) and dropout rate Gamma(s, beta)."""
@@ -174,6 +172,10 @@ class ParetoCustomers:
     @cached_property
     def p_alive(self) -> Floats:
         return np.exp(self.log_p_alive)
+
+    def traits(self) -> list[Floats]:
+        """All that tells one customer from another."""
+        return [self.k, self.alpha, self.p_alive, self.beta]
 
     def _purchases_in(self, lifetime: Floats) -> Floats:
         """Multiplied in logarithms, since P(alive) alone may be too small for a float."""
