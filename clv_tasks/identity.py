@@ -1,11 +1,11 @@
 """Keyed hashes that stand for a person without naming them."""
 
-import hmac
+import hashlib
 
 
 def keyed_hash(secret: bytes, kind: str, value: str) -> str:
     """`kind` keeps an id, an e-mail and an address apart even when their text is equal."""
-    return hmac.digest(secret, f"{kind}:{value}".encode(), "sha256").hex()[:32]
+    return hashlib.blake2b(f"{kind}:{value}".encode(), key=secret, digest_size=16).hexdigest()
 
 
 def email_key(secret: bytes, email: str) -> str:

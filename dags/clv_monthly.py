@@ -6,7 +6,7 @@ list. `CLV_CONFIG` names the clv.yml. A task's log ends with the cause and the r
 | A failure in | Means | Do |
 |---|---|---|
 | `load_inputs` | A file is missing, unreadable or out of date | Fix it, then clear the task |
-| `check_*` | The data or the list broke a rule. Nothing was sent | Fix the cause, then start a run |
+| `check_*` | The data or the list broke a rule. Nothing was sent | Fix it, then start a run |
 | `fit_models` | The orders cannot support a fit. Nothing was sent | Run `clv check` |
 | `publish_list` | Delivery is not confirmed | Clear the task: it resends the same bytes |
 | `write_report`, `track_run` | The list may already be with the vendor | Clear the task |

@@ -31,8 +31,8 @@ def launch(config: Path, dag_id: str, params: dict[str, Any]) -> str:
         with progress.line("start_airflow"):
             dag = _load_dag(config, home, dag_id)
         progress.follow(dag)
-        dag_run = dag.test(logical_date=None, run_conf=params)
-    if dag_run.state != "success":
+        succeeded = _run(dag, params)
+    if not succeeded:
         raise ClvError(f"{progress.failure}\nThe full log is {log}")
     return progress.run_dir
 
@@ -53,6 +53,29 @@ def _load_dag(config: Path, home: Path, dag_id: str) -> Any:
     return runpy.run_path(str(DAGS / f"{dag_id}.py"))[dag_id]()
 
 
+def _run(dag: Any, params: dict[str, Any]) -> bool:
+    from airflow.settings import dispose_orm
+
+    for task in dag.tasks:
+        task.retries = 0  # someone is watching, and would rather hear of a failure now
+        task.on_failure_callback = [*task.on_failure_callback, _give_up]
+    try:
+        return dag.test(logical_date=None, run_conf=params).state == "success"
+    finally:
+        dispose_orm()  # left until exit, it would print its complaints on the terminal
+
+
+def _give_up(context: Any) -> None:
+    """Airflow would pass the failure down the chain by itself, but at a second for each task."""
+    from airflow.models import TaskInstance
+    from airflow.utils.session import create_session
+    from sqlalchemy import update
+
+    waiting = update(TaskInstance).filter_by(run_id=context["run_id"], state=None)
+    with create_session(scoped=False) as session:
+        session.execute(waiting.values(state="upstream_failed"))
+
+
 @dataclass
 class _Progress:
     terminal: TextIO
@@ -62,7 +85,6 @@ class _Progress:
 
     def follow(self, dag: Any) -> None:
         for task in dag.tasks:
-            task.retries = 0  # someone is watching, and would rather hear of a failure now
             task.on_execute_callback = [lambda context: self._begin(context["ti"].task_id)]
             task.on_success_callback = [self._succeed]
             task.on_failure_callback = [self._fail, *task.on_failure_callback]

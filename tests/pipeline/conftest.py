@@ -1,0 +1,44 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from clv_tasks.simulation.files import write_retailer
+
+
+class Shop:
+    """A simulated retailer's workspace, driven through the real command."""
+
+    program = str(Path(sys.executable).with_name("clv"))
+
+    def __init__(self, folder, customers=2000):
+        self.root = folder
+        self.config = write_retailer(folder, customers)
+
+    def configure(self, **blocks):
+        settings = yaml.safe_load(self.config.read_text())
+        for name, value in blocks.items():
+            is_block = isinstance(value, dict)
+            settings[name] = settings.get(name, {}) | value if is_block else value
+        self.config.write_text(yaml.safe_dump(settings))
+
+    def attempt(self, *arguments):
+        command = [self.program, *arguments, "--json"]
+        return subprocess.run(command, cwd=self.root, capture_output=True, text=True, check=False)
+
+    def clv(self, *arguments):
+        finished = self.attempt(*arguments)
+        assert finished.returncode == 0, finished.stderr
+        return json.loads(finished.stdout)
+
+    def outbox(self):
+        files = (file for file in (self.root / "outbox").rglob("*") if file.is_file())
+        return {str(file): (file.read_bytes(), file.stat().st_mtime_ns) for file in files}
+
+
+@pytest.fixture(scope="session")
+def new_shop(tmp_path_factory):
+    return lambda **options: Shop(tmp_path_factory.mktemp("shop"), **options)
