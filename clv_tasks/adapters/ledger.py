@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, date, datetime
+from pathlib import PurePath
 from typing import Any, Literal
 
 import numpy as np
@@ -39,6 +40,11 @@ class Publication:
     packaging: dict[str, Any] = field(default_factory=dict)
     state: Literal["reserved", "published", "void"] = "reserved"
     id: int = 0  # given by the ledger
+
+    @property
+    def run_id(self) -> str:
+        """Still names the run after the workspace has moved."""
+        return PurePath(self.run_dir).name
 
 
 @dataclass(frozen=True)
@@ -91,11 +97,13 @@ class Ledger:
             types_mapper={pa.string(): _TEXT}.get,
         )
 
-    def assigned_ids(self, publication: Publication) -> list[str]:
-        with self.store.reading() as connection:
-            return self._rows(connection, [publication], [ASSIGNMENTS.c.customer_id])[0].to_pylist()
-
-    def reserve(self, draft: Publication, assignments: pd.DataFrame, content: bytes) -> Publication:
+    def reserve(
+        self,
+        draft: Publication,
+        assignments: pd.DataFrame,
+        content: bytes,
+        rest_days: int = MIN_DAYS_BETWEEN_MAILINGS,
+    ) -> Publication:
         """Claim the campaign and its households and freeze the file, in one transaction."""
         schema = arrow_schema(_COLUMNS)
         rows = pa.Table.from_pandas(assignments[schema.names], preserve_index=False).cast(schema)
@@ -103,7 +111,9 @@ class Ledger:
             earlier = _publications(connection)
             for other in earlier:
                 if other.state != "void":
-                    self._refuse_clash(connection, draft, rows, other)
+                    _refuse_same_or_unfinished(draft, other)
+                    if abs((other.mail_date - draft.mail_date).days) < rest_days:
+                        self._refuse_overlap(connection, rows, other)
             number = max((p.id for p in earlier), default=0) + 1
             values = asdict(draft) | {"id": number, "state": "reserved"}
             connection.execute(PUBLICATIONS.insert(), values | {"reserved_at": _now()})
@@ -163,27 +173,17 @@ class Ledger:
         )
         return self.store.select(connection, query)
 
-    def _refuse_clash(
-        self, connection: sa.Connection, draft: Publication, rows: pa.Table, other: Publication
+    def _refuse_overlap(
+        self, connection: sa.Connection, rows: pa.Table, other: Publication
     ) -> None:
-        if other.state == "reserved":
-            raise ClvError(f"Nothing was sent. {unfinished(other)}")
-        # Two names that differ in case are one folder on many vendors' servers.
-        if other.campaign.lower() == draft.campaign.lower():
-            raise ClvError(
-                f"Campaign {other.campaign} is already published. Choose another name, or, if "
-                f"that list was not posted, run `clv void {other.campaign}`."
-            )
-        if abs((other.mail_date - draft.mail_date).days) >= MIN_DAYS_BETWEEN_MAILINGS:
-            return
         keys = [ASSIGNMENTS.c.customer_id, ASSIGNMENTS.c.household]
         taken = self._rows(connection, [other], keys)
         clash = pc.or_(*(pc.is_in(rows[k.name], taken[k.name], skip_nulls=True) for k in keys))
         if households := len(rows["household"].filter(clash).unique()):
             raise ClvError(
                 f"Nothing was sent: {households:,} households of this list are also in campaign "
-                f"{other.campaign}, mailed on {other.mail_date}, and mailings must be "
-                f"{MIN_DAYS_BETWEEN_MAILINGS} days apart. Select the list again with `clv run`."
+                f"{other.campaign}, mailed on {other.mail_date}, which is within "
+                "mailing.rest_days. Select the list again with `clv run`."
             )
 
     def _settle(self, publication: Publication, **values: Any) -> None:
@@ -197,9 +197,20 @@ def unfinished(publication: Publication) -> str:
     """Nobody knows whether the vendor has such a list, so a person must settle it."""
     return (
         f"The delivery of campaign {publication.campaign} was begun and never confirmed. Finish "
-        f"it with `clv publish {publication.run_dir}`, or withdraw it with "
+        f"it with `clv publish {publication.run_id}`, or withdraw it with "
         f"`clv void {publication.campaign}`."
     )
+
+
+def _refuse_same_or_unfinished(draft: Publication, other: Publication) -> None:
+    if other.state == "reserved":
+        raise ClvError(f"Nothing was sent. {unfinished(other)}")
+    # Two names that differ in case are one folder on many vendors' servers.
+    if other.campaign.lower() == draft.campaign.lower():
+        raise ClvError(
+            f"Campaign {other.campaign} is already published. Choose another name, or, if that "
+            f"list was not posted, run `clv void {other.campaign}`."
+        )
 
 
 def _publications(connection: sa.Connection) -> list[Publication]:
