@@ -15,7 +15,7 @@ from clv_tasks.mailing.households import address_keys, household_keys
 from clv_tasks.mailing.layout import POSTAL_FIELDS
 from clv_tasks.mailing.text import is_among, text_column
 
-_TRIES_A_LENGTH = 20
+_TRIES = 20
 
 
 def seed_contacts(
@@ -55,17 +55,19 @@ def blend_in(seeds: pd.DataFrame, pieces: pd.DataFrame) -> pd.DataFrame:
 
 
 def _unused_id(customer_ids: pd.Series, seed_ids: pd.Series, draw: random.Random) -> str:
-    """A customer's id with its last digits drawn anew; longer only if all such ids are taken."""
-    model = customer_ids.max()
+    """A customer's id with its last few digits drawn anew; longer only if those are all taken."""
+    model, digits = customer_ids.max(), 2
     while True:
-        options = pd.Series([_redrawn(model, draw) for _ in range(_TRIES_A_LENGTH)])
+        # The first digit stays, so that no id gains a leading zero.
+        places = [digit.start() for digit in re.finditer(r"\d", model)][1:]
+        options = pd.Series([_redrawn(model, places[-digits:], draw) for _ in range(_TRIES)])
         taken = {*customer_ids[is_among(customer_ids, options)], *seed_ids.dropna()}
         if free := [option for option in options if option not in taken]:
             return str(free[0])
-        model += draw.choice(string.digits)
+        if digits >= len(places):
+            model += draw.choice(string.digits)
+        digits += 1
 
 
-def _redrawn(model: str, draw: random.Random) -> str:
-    # The first digit stays, so that no id gains a leading zero.
-    head = re.match(r"\D*\d?", model).group()  # type: ignore[union-attr]
-    return head + re.sub(r"\d", lambda _: draw.choice(string.digits), model[len(head) :])
+def _redrawn(model: str, places: list[int], draw: random.Random) -> str:
+    return "".join(draw.choice(string.digits) if i in places else c for i, c in enumerate(model))
