@@ -90,16 +90,13 @@ def publish(
     as_json: Json = False,
 ) -> None:
     """Release a reviewed draft to the vendor."""
-    result = _execute("publish", as_json, _workspace(config), run)
-    _command("after_release").after_publish(result["run_dir"])
+    _release("publish", as_json, config, run)
 
 
 @app.command()
 def void(campaign: str, config: Config = CONFIG, as_json: Json = False) -> None:
     """Record that a published list was not posted."""
-    workspace = _workspace(config)
-    _execute("void", as_json, workspace, campaign)
-    _command("after_release").after_void(workspace)
+    _release("void", as_json, config, campaign)
 
 
 @app.command()
@@ -155,6 +152,12 @@ def _execute(name: str, as_json: bool, *arguments: Any) -> dict[str, Any]:
     result: dict[str, Any] = getattr(command, name)(*arguments)
     print(json.dumps(result, default=str) if as_json else command.describe(result), flush=True)
     return result
+
+
+def _release(name: str, as_json: bool, config: Path, subject: str) -> None:
+    workspace = _workspace(config)
+    result = _execute(name, as_json, workspace, subject)
+    _command("after_release").after_release(workspace, result["run_dir"])
 
 
 def _workspace(config: Path) -> Any:

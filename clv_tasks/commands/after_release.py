@@ -1,4 +1,6 @@
-"""Brings the report and MLflow into line after `clv publish` and `clv void`."""
+"""Brings a run's report and MLflow into line after `clv publish` and `clv void`."""
+
+from upath import UPath
 
 from clv_tasks.adapters.run import Run
 from clv_tasks.adapters.tracking import Tracker
@@ -7,11 +9,10 @@ from clv_tasks.steps.write_report import write_report
 from clv_tasks.workspace import Workspace
 
 
-def after_publish(run_dir: str) -> None:
-    run = Run.open(run_dir)
-    write_report(run)
-    track_run(run)
-
-
-def after_void(workspace: Workspace) -> None:
-    Tracker.open(workspace).follow_ledger()
+def after_release(workspace: Workspace, run_dir: str) -> None:
+    if (UPath(run_dir) / "selection.json").exists():
+        run = Run.open(run_dir)
+        write_report(run)
+        track_run(run)
+    else:  # pruned
+        Tracker.open(workspace).follow_ledger()
