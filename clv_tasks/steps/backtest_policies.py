@@ -4,14 +4,14 @@ from dataclasses import asdict
 
 from clv_tasks.adapters.ledger import Ledger
 from clv_tasks.adapters.run import Run
-from clv_tasks.adapters.timeline import read_timeline
+from clv_tasks.adapters.timeline import read_repeat_sales, read_timeline
 from clv_tasks.targeting.backtest import profit_table, run_backtest
 from clv_tasks.targeting.backtest_finding import backtest_finding, no_backtest_finding
 from clv_tasks.targeting.champion import choose_champion
 from clv_tasks.targeting.forecast_finding import track_record
+from clv_tasks.targeting.level import forecast_level
 from clv_tasks.targeting.policies import POLICIES, contenders
 from clv_tasks.targeting.scorer import Scorer
-from clv_tasks.targeting.season import forecast_level
 
 
 def backtest_policies(run: Run) -> None:
@@ -20,8 +20,8 @@ def backtest_policies(run: Run) -> None:
     trials = run_backtest(timeline, contenders(settings.targeting))
     last = Ledger.open(run.workspace).last_published()
     verdict = choose_champion(trials, settings, last.champion if last else None)
-    level = forecast_level(timeline, with_season=bool(trials))
-    scorer = Scorer.fit(verdict.champion, timeline.today, trials, level.season.factor)
+    level = forecast_level(timeline, read_repeat_sales(run) if trials else None)
+    scorer = Scorer.fit(verdict.champion, timeline.today, trials, level.today.factor)
 
     for name, content in scorer.to_files().items():
         folder.write_bytes(f"model/{name}", content)
@@ -29,8 +29,8 @@ def backtest_policies(run: Run) -> None:
     folder.write_json(
         "level.json",
         {
-            "season_factor": level.season.factor,
-            "season_years": level.season.years,
+            "season_factor": level.today.factor,
+            "knows_season": level.today.knows_season,
             "low_multiple": level.low,
             "high_multiple": level.high,
             "track_record": track_record(level),

@@ -24,7 +24,7 @@ def score_customers(run: Run) -> None:
         "low": total * level["low_multiple"],
         "high": total * level["high_multiple"],
         "season_factor": level["season_factor"],
-        "season_years": level["season_years"],
+        "knows_season": level["knows_season"],
     }
     folder.write_json("forecast.json", forecast)
     record, months = pd.DataFrame(level["track_record"]), run.settings.horizon_months

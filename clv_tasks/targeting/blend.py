@@ -4,7 +4,7 @@
 
 Each view is one guess at a customer's sales, scaled to the base model's total. Only shares of a
 window's sales are learned here, so that a busy season is never taken for a kind of customer.
-The total is season.py's business.
+The total is level.py's business.
 """
 
 from dataclasses import dataclass

@@ -3,20 +3,18 @@
 import pandas as pd
 
 from clv_tasks.findings import Chart, Finding
-from clv_tasks.targeting.season import Level
+from clv_tasks.targeting.level import Level
 
-SHOWN_WINDOWS = 24
 _FORECASTS = ("Forecast", "Pareto/NBD × Gamma/Gamma alone")
 
 
 def track_record(level: Level) -> dict[str, list]:
     """What the same method would have said at each earlier month, from what was known then."""
-    record = level.record[-SHOWN_WINDOWS:]
     return {
-        "As-of date": [str(window.as_of) for window, _ in record],
-        "Actual net sales": [window.actual for window, _ in record],
-        _FORECASTS[0]: [window.modelled * season.factor for window, season in record],
-        _FORECASTS[1]: [window.modelled for window, _ in record],
+        "As-of date": [str(total.as_of) for total in level.record],
+        "Actual net sales": [total.actual for total in level.record],
+        _FORECASTS[0]: [total.forecast for total in level.record],
+        _FORECASTS[1]: [total.modelled for total in level.record],
     }
 
 
@@ -25,7 +23,7 @@ def forecast_finding(forecast: dict, record: pd.DataFrame, customers: int, month
         f"Today's {customers:,} customers are expected to spend {forecast['total']:,.0f} net of "
         f"returns in the next {months} months (80% range {forecast['low']:,.0f} to "
         f"{forecast['high']:,.0f}). Customers who are yet to be acquired come on top.",
-        _season_sentence(forecast["season_factor"], forecast["season_years"]),
+        _season_sentence(forecast["season_factor"], forecast["knows_season"]),
     ]
     metrics = {name: forecast[name] for name in ("total", "low", "high", "season_factor")}
     actual = record["Actual net sales"]
@@ -47,13 +45,13 @@ def forecast_finding(forecast: dict, record: pd.DataFrame, customers: int, month
     return Finding("Sales forecast", sentences, tables, [chart], metrics | {"past_error": ours})
 
 
-def _season_sentence(factor: float, years: int) -> str:
-    if not years:
+def _season_sentence(factor: float, knows_season: bool) -> str:
+    if not knows_season:
         return (
-            "No season is known yet: that takes more than a year of orders. If these months are "
+            "No season is known yet: that takes a year of repeat orders. If these months are "
             "usually busy or quiet, the forecast and the depth of the list will be off by as much."
         )
     return (
-        f"The season moves the model's total by {factor - 1:+.0%}, going by the same months in "
-        f"{years} earlier year{'s' if years > 1 else ''}."
+        f"The season and the course of earlier cohorts move the total by {factor - 1:+.0%} from "
+        "that of Pareto/NBD × Gamma/Gamma alone."
     )

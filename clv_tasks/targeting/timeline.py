@@ -22,6 +22,11 @@ DAYS_PER_MONTH = 365.25 / 12
 CHANGED_BY_BEHAVIOUR = ("loyalty_card", "share_of_wallet")
 
 
+def months_between(earlier: date, later: date) -> int:
+    """Of two snapshot dates, which fall on the same day of the month or on a month's last."""
+    return 12 * (later.year - earlier.year) + later.month - earlier.month
+
+
 @dataclass(frozen=True)
 class BaseScores:
     """Pareto/NBD × Gamma/Gamma as fitted on one date, with all that it needs to score."""
@@ -60,8 +65,7 @@ class Known:
     settings: Settings
 
     def months_before(self, snapshot: Snapshot) -> int:
-        today, then = self.today.as_of, snapshot.as_of
-        return 12 * (today.year - then.year) + today.month - then.month
+        return months_between(snapshot.as_of, self.today.as_of)
 
 
 @dataclass(frozen=True)
