@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import paramiko
+from paramiko.pkey import UnknownKeyType
 
 from clv_tasks.adapters.destinations import partial_name
 from clv_tasks.adapters.environment import secret_from
@@ -134,8 +135,8 @@ def _private_key(settings: SftpSettings, root: Path) -> paramiko.PKey | None:
         secret_from(variable, "delivery.sftp.passphrase_env").encode() if variable else None
     )
     try:
-        return paramiko.PKey.from_path(path, passphrase)
-    except (OSError, ValueError, TypeError, paramiko.SSHException, paramiko.UnknownKeyType):
+        return paramiko.PKey.from_path(path, passphrase)  # type: ignore[arg-type]
+    except (OSError, ValueError, TypeError, paramiko.SSHException, UnknownKeyType):
         raise ClvError(
             f"Cannot read a private key from {path}. Check delivery.sftp.key_file, and "
             "passphrase_env if the key has a passphrase."

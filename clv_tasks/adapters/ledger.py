@@ -139,8 +139,8 @@ class Ledger:
 
     def add_erasures(self, markers: Collection[str]) -> None:
         with self.store.writing() as connection:
-            known = connection.scalars(sa.select(ERASURES).where(ERASURES.c.marker.in_(markers)))
-            if new := set(markers) - set(known):
+            known = sa.select(ERASURES).where(ERASURES.c.marker.in_(markers))
+            if new := set(markers) - set(connection.scalars(known)):
                 connection.execute(ERASURES.insert(), [{"marker": marker} for marker in new])
 
     def publications_naming(self, customer_ids: Collection[str]) -> list[Publication]:
@@ -150,7 +150,7 @@ class Ledger:
             row.customer_id.in_(customer_ids), row.is_addressee, ~row.holdout
         )
         with self.store.reading() as connection:
-            numbers = set(connection.scalars(query))
+            numbers: set[int] = set(connection.scalars(query))
             return [p for p in _publications(connection) if p.id in numbers]
 
     def anonymise(self, customer_ids: Collection[str]) -> int:

@@ -55,7 +55,7 @@ def _secret_in(store: Store, connection: sa.Connection) -> bytes | None:
     if not sa.inspect(connection).has_table(HEADER.name):
         return None
     # Read alone, because it is the one column that every later format must keep.
-    version = connection.execute(sa.select(HEADER.c.format_version)).scalar_one()
+    version: int = connection.execute(sa.select(HEADER.c.format_version)).scalar_one()
     if version > FORMAT_VERSION:
         raise ClvError(
             f"The ledger ({store.name}) has format {version}, and this release knows only format "
@@ -83,6 +83,6 @@ def _move(local: Path, target: Store) -> bytes | None:
                 if table is ASSIGNMENTS:
                     target.insert(new, table, source.select(old, table.select()))
                 elif rows := old.execute(table.select()).mappings().all():
-                    new.execute(table.insert(), rows)
+                    new.execute(table.insert(), [dict(row) for row in rows])
         local.rename(local.with_name("ledger.before-move.sqlite"))
     return _read_secret(target)

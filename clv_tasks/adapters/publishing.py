@@ -5,7 +5,7 @@ nothing. A process that dies before the reservation leaves no trace; after it, a
 frozen bytes again.
 """
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from typing import Any, Literal
 
@@ -79,6 +79,7 @@ def _publish(run: Run, workspace: Workspace, ledger: Ledger, today: date) -> Out
         if not voided:
             _refuse_foreign_files([destination, outbox(workspace, campaign)])
         draft, content = _freeze(run, workspace, pieces, voided, today)
+        draft = replace(draft, destination=destination.location)
         reserved = ledger.reserve(draft, assignments, content, workspace.settings.mailing.rest_days)
         _send(reserved, destination, workspace, ledger)
     return _sent(run, workspace, reserved, destination.location)

@@ -17,7 +17,7 @@ def forget(workspace: Workspace, customer: str) -> dict[str, Any]:
         "files_changed": erasure.files_changed,
         "ledger_rows": erasure.ledger_rows,
         "campaigns": [
-            {"campaign": p.campaign, "revision": p.revision, "destination": p.destination or None}
+            {"campaign": p.campaign, "revision": p.revision, "destination": p.destination}
             for p in erasure.publications
         ],
     }
@@ -40,6 +40,5 @@ def describe(result: dict[str, Any]) -> str:
         return "\n".join([*lines, "No vendor was sent their name."])
     lines.append("Tell the vendor to erase them from:")
     for sent in result["campaigns"]:
-        place = sent["destination"] or "delivery never confirmed"
-        lines.append(f"  {sent['campaign']}, revision {sent['revision']} ({place})")
+        lines.append(f"  {sent['campaign']}, revision {sent['revision']} ({sent['destination']})")
     return "\n".join(lines)

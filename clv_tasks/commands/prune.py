@@ -1,6 +1,6 @@
 """`clv prune`: delete the customer rows of old runs. Matchback needs only the ledger."""
 
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from clv_tasks.adapters.destinations import outbox
@@ -13,15 +13,15 @@ from clv_tasks.windows import add_months
 from clv_tasks.workspace import Workspace
 
 
-def prune(workspace: Workspace, keep_months: int = 12) -> dict[str, Any]:
-    if not 0 <= keep_months <= 1200:
-        raise ClvError("The months to keep must be between 0 and 1200.")
-    before = add_months(date.today(), -keep_months)
+def prune(workspace: Workspace, keep_days: int = 90) -> dict[str, Any]:
+    if not 0 <= keep_days <= 36_500:
+        raise ClvError("--keep-days must be between 0 and 36500.")
+    before = date.today() - timedelta(days=keep_days)
     ledger = Ledger.open(workspace)
     pruned, freed = [], 0
     with ledger.exclusive():
         folders = run_folders(workspace)
-        needed = _still_needed(folders, ledger)
+        needed = _still_needed(folders, ledger, workspace.settings.horizon_months)
         # While outbox/ has a copy, an erasure needs the pieces from which to pack it again.
         copied = {
             p.run_id
@@ -49,9 +49,15 @@ def describe(result: dict[str, Any]) -> str:
     )
 
 
-def _still_needed(folders: list[RunFolder], ledger: Ledger) -> set[str]:
+def _still_needed(folders: list[RunFolder], ledger: Ledger, horizon_months: int) -> set[str]:
     """The newest list (for `explain` and `forget`), the monitoring baseline, and any being sent."""
-    needed = {p.run_id for p in ledger.publications() if p.state == "reserved"}
+    # A monthly run compares a published forecast with sales once its horizon has closed.
+    unjudged = add_months(date.today(), -horizon_months - 1)
+    needed = {
+        p.run_id
+        for p in ledger.publications()
+        if p.state == "reserved" or (p.state == "published" and p.mail_date >= unjudged)
+    }
     if baseline := ledger.last_published():
         needed.add(baseline.run_id)
     listed = {f.path.name: _trigger(f) for f in folders if f.has("scores.parquet")}

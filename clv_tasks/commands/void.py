@@ -31,7 +31,7 @@ def void(workspace: Workspace, campaign: str) -> dict[str, Any]:
         "campaign": campaign,
         "revision": live.revision,
         "pieces": live.pieces,
-        "destination": live.destination or None,
+        "destination": live.destination,
         "run_dir": str(folder.path),
     }
 

@@ -149,7 +149,7 @@ def test_pruning_keeps_reports_matchback_and_the_means_to_erase(shop):
         shop.publish(run)
     runs[0].folder.write_csv("backtest.csv", pd.DataFrame({"policy": ["rfm"]}))
     assignments, sent = shop.ledger.assignments(), shop.delivered("d450")
-    assert prune.prune(shop.workspace, 24)["runs"] == []
+    assert prune.prune(shop.workspace, 500)["runs"] == []
 
     result = prune.prune(shop.workspace)
 
@@ -162,6 +162,12 @@ def test_pruning_keeps_reports_matchback_and_the_means_to_erase(shop):
     assert shop.delivered("d450") == sent
     forget.forget(shop.workspace, "c0003")
     assert len(shop.mailed_ids("d450")) == 7
+
+
+def test_a_forecast_is_not_pruned_before_it_can_be_compared_with_sales(shop):
+    for days in (160, 110, 30):
+        shop.publish(shop.run(f"r{days}", f"d{days}", days_ago=days))
+    assert prune.prune(shop.workspace, 0)["runs"] == ["r160"]
 
 
 @pytest.mark.servers
