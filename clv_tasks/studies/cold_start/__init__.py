@@ -1,0 +1,1 @@
+"""Telling good customers from the rest, early (Guivernau 2022)."""

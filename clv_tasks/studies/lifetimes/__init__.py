@@ -1,0 +1,1 @@
+"""Profitable lifetime duration and its drivers (Reinartz and Kumar 2003)."""
