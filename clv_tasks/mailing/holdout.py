@@ -9,7 +9,7 @@ import pandas as pd
 from clv_tasks.config.lift import LiftSettings
 from clv_tasks.identity import keyed_hash
 
-_BANDS = 5
+BANDS = 5
 _MIN_HOLDOUTS_A_BAND = 10
 # The bands below the cut, as shares of the households there. Each gives as many test pieces, so
 # the sample is densest next to the cut, where the answer can change the list.
@@ -88,7 +88,7 @@ def _bands(
     households: int, cut: int, holdout_share: float, tests: int
 ) -> list[tuple[int, int, int, int, int]]:
     """Each band's number, its first and last-plus-one rank, and how many to hold out and mail."""
-    count = int(np.clip(cut * holdout_share // _MIN_HOLDOUTS_A_BAND, 1, _BANDS))
+    count = int(np.clip(cut * holdout_share // _MIN_HOLDOUTS_A_BAND, 1, BANDS))
     edges = np.linspace(0, cut, count + 1).round().astype(int)
     held = np.diff(np.round(edges * holdout_share)).astype(int)
     bands = [
@@ -100,6 +100,6 @@ def _bands(
     edges[-1] = households
     for i, width in enumerate(np.diff(edges)):
         pairs = min(-(-tests // (len(edges) - 1 - i)), width // 2)
-        bands.append((_BANDS + 1 + i, edges[i], edges[i + 1], pairs, pairs))
+        bands.append((BANDS + 1 + i, edges[i], edges[i + 1], pairs, pairs))
         tests -= pairs
     return bands

@@ -21,9 +21,12 @@ class Lift:
     segment_values: tuple[float, ...] = ()
 
     def for_ranked(self, expected_sales: ArrayLike) -> np.ndarray:
-        """Each household's lift, from its expected sales."""
+        """Each household's lift, from its expected sales.
+
+        Never below zero, which would make a customer with a negative margin look worth a piece.
+        """
         segment = np.searchsorted(self.segment_edges, np.asarray(expected_sales), side="right")
-        return np.array(self.segment_values or (self.value,))[segment]
+        return np.array(self.segment_values or (self.value,)).clip(min=0)[segment]
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
