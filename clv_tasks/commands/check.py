@@ -1,4 +1,4 @@
-"""`clv check`: read the input files, and say what they hold. It takes no lock and saves nothing."""
+"""`clv check`: read the input files, and say what they hold. It never opens the warehouse."""
 
 import secrets
 from dataclasses import asdict
@@ -22,13 +22,29 @@ def check(workspace: Workspace) -> dict[str, Any]:
             "`clv run --draft` checks tables, and its report has the same totals."
         )
     with scratch_database() as con:
-        # Hashed ids never leave this database, so any key will do.
-        key, covariates = secrets.token_bytes(32), settings.models.covariates
+        key, covariates = _hashing_key(workspace), _covariates(workspace)
         summary = load_files(con, settings.inputs, workspace.root, key, today, "main", covariates)
         uses = assess(con, summary, settings, today)
     result = summary.as_dict() | {"enough_for": [asdict(use) for use in uses]}
     result["notes"] += [f"The {name} are a table, which only `clv run` reads." for name in tables]
     return result
+
+
+def _hashing_key(workspace: Workspace) -> bytes:
+    """The ledger's, so that ids copied from an earlier list match. Before any run, any will do."""
+    if not (workspace.root / ".clv" / "ledger.id").exists():
+        return secrets.token_bytes(32)
+    from clv_tasks.adapters.ledger import Ledger
+
+    return Ledger.open(workspace).secret
+
+
+def _covariates(workspace: Workspace) -> list[str]:
+    if not workspace.settings.models.covariates:
+        return []  # and spare the import
+    from clv_tasks.adapters.warehouse.loading import named_covariates
+
+    return named_covariates(workspace.settings)
 
 
 def describe(result: dict[str, Any]) -> str:

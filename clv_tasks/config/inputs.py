@@ -1,6 +1,7 @@
 """The `inputs` block of clv.yml."""
 
 import difflib
+import re
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
@@ -14,7 +15,7 @@ ADDRESS = ("address1", "address2", "city", "region", "postal_code", "country")
 COLUMNS = {
     "orders": (
         *("customer_id", "order_date", "amount", "quantity", "unit_price"),
-        *("order_id", "product_id", "category", "cost", "currency"),
+        *("order_id", "product_id", "category", "cost", "currency", "order_status"),
     ),
     "customers": (
         *("customer_id", "first_name", "last_name", "name", "company", *ADDRESS, "email"),
@@ -48,7 +49,7 @@ class Source(Section):
     @field_validator("date_format")
     @classmethod
     def _is_a_format(cls, text: str | None) -> str | None:
-        if text is not None and "%y" not in text.lower():
+        if text is not None and not re.fullmatch(r"(?=.*%[Yy])(%-?[YymdbBHIMSfpzZT]|[^%])+", text):
             raise ValueError('write it as "%d/%m/%Y" for day first or "%m/%d/%Y" for month first')
         return text
 

@@ -27,6 +27,19 @@ def check_ids(stages: Mapping[str, Stage]) -> None:
         _check_against(stages["mailings"], known, must_meet=orders is not None)
     if known and "suppressions" in stages:
         _check_against(stages["suppressions"], known, must_meet=False)
+    if orders and "suppressions" in stages and "customers" not in stages:
+        _note_unmatchable(stages["suppressions"])
+
+
+def _note_unmatchable(suppressions: Stage) -> None:
+    query = (
+        f"select count(*) from {suppressions.table} where reason is null and customer_id is null"
+    )
+    if count := suppressions.rows(query)[0][0]:
+        suppressions.notes.append(
+            f"{count:,} suppressions have no customer id. Without a customers input they apply "
+            "only where the orders' id is that e-mail, so apply them when you add addresses."
+        )
 
 
 def _check_order_files(orders: Stage) -> None:
@@ -38,7 +51,8 @@ def _check_order_files(orders: Stage) -> None:
             select arg_min(sheet, customer_id) as one, arg_max(sheet, customer_id) as other,
                 count(*) > count(distinct sheet) as in_one_file
             from ids group by loose having min(customer_id) < max(customer_id))
-        select one, other from alike qualify not bool_or(in_one_file) over () order by all limit 1"""
+        select one, other from alike qualify not bool_or(in_one_file) over ()
+        order by all limit 1"""
     ):
         raise ClvError(
             f"Customer ids in {orders.labels[one]} and {orders.labels[other]} do not match. "

@@ -4,12 +4,17 @@ Each expression tries the ordinary spelling first. DuckDB evaluates a CASE branc
 that reach it, so a clean file never pays for the regular expressions behind.
 """
 
+import re
+
 from clv_tasks.inputs.sql import literals
 
 EMAIL_KEY_FUNCTION = "clv_email_key"
 
 # How databases, pandas, R and spreadsheets write "nothing".
-_NO_VALUE = ("", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "\\n", "-", "(blank)")
+_NO_VALUE = (
+    *("", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "\\n", "-", "(blank)"),
+    *("unknown", "guest", "anonymous"),
+)
 # Among names, Null and Nan are people and NA is Namibia.
 _NO_TEXT = ("", "NULL", "null", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>", "\\N")
 _YES = ("true", "t", "yes", "y", "1", "1.0", "x", "ja", "wahr", "oui", "vrai", "si", "sí")
@@ -24,7 +29,8 @@ def tidy(cell: str) -> str:
 
 
 def is_blank(cell: str) -> str:
-    return f"({cell} is null or lower({tidy(cell)}) in ({literals(_NO_VALUE)}))"
+    nothing = "|".join(map(re.escape, _NO_VALUE))
+    return rf"coalesce(regexp_full_match({cell}, '(?i)[\pZ\s]*(?:{nothing})[\pZ\s]*'), true)"
 
 
 def text_sql(cell: str) -> str:

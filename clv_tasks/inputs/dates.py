@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 
 from clv_tasks.inputs.cells import tidy
-from clv_tasks.inputs.sql import literal, literals
+from clv_tasks.inputs.sql import let, literal, literals
 
 # The ways to read 03/04/25. A column's own values, or the user, must settle on one.
 NUMERIC_FORMATS = ("%d/%m/%Y", "%m/%d/%Y", "%y/%m/%d")
@@ -26,20 +26,17 @@ _UNAMBIGUOUS = (
 
 
 def date_sql(cell: str, date_format: str | None, time_zone: str | None) -> str:
-    iso = f"try_cast({cell} as date)"
     # The cast would read 03/04/26 as the year 3, which is_real turns down.
-    attempts = [iso, _spelt_sql(cell, _UNAMBIGUOUS), _counted_sql(cell, time_zone)]
+    iso = f"try_cast({cell} as date)"
+    others = f"coalesce({_counted_sql(cell, time_zone)}, {_spelt_sql(cell, _UNAMBIGUOUS)})"
+    day = f"case when {is_real(iso)} then {iso} when {cell} is not null then {others} end"
     if date_format:
-        attempts.insert(0, formatted_sql(cell, date_format))
-    branches = " ".join(f"when {is_real(attempt)} then {attempt}" for attempt in attempts)
+        day = f"coalesce({formatted_sql(cell, date_format)}, {day})"
     if time_zone:
         instant = rf"try_cast(regexp_replace(upper(trim({cell})), ' ([-+Z])', '\1') as timestamptz)"
-        day = local_day_sql(instant, time_zone)
-        branches = (
-            f"when regexp_matches({cell}, '{_ZONED}') then if({is_real(day)}, {day}, null) "
-            + branches
-        )
-    return f"case when {cell} is null then null {branches} end"
+        local = real_or_null(local_day_sql(instant, time_zone))
+        day = f"if(regexp_matches({cell}, '{_ZONED}'), {local}, {day})"
+    return day
 
 
 def formatted_sql(cell: str, date_format: str) -> str:
@@ -56,6 +53,10 @@ def is_real(day: str) -> str:
     return f"{day} between date '1970-01-02' and date '2199-12-31'"
 
 
+def real_or_null(day: str) -> str:
+    return let("parsed_day", day, f"if({is_real('parsed_day')}, parsed_day, null)")
+
+
 def local_day_sql(instant: str, time_zone: str) -> str:
     if time_zone[0] not in "+-":
         return f"timezone({literal(time_zone)}, {instant})::date"
@@ -68,7 +69,7 @@ def _spelt_sql(cell: str, formats: tuple[str, ...]) -> str:
     words = f"regexp_replace(lower({tidy(cell)}), '{_TIME}|{_WEEKDAY}', '', 'g')"
     words = rf"regexp_replace({words}, '(\d)(?:st|nd|rd|th)(?: of)?\b|(sep)t\b', '\1\2', 'g')"
     words = f"trim(regexp_replace({words}, '{_SEPARATORS}', ' ', 'g'))"
-    return f"try_strptime({words}, [{literals(formats)}])::date"
+    return real_or_null(f"try_strptime({words}, [{literals(formats)}])::date")
 
 
 def _counted_sql(cell: str, time_zone: str | None) -> str:
@@ -76,7 +77,7 @@ def _counted_sql(cell: str, time_zone: str | None) -> str:
     digits = f"trim({cell})"
     instant = f"to_timestamp(left({digits}, 10)::bigint)"
     return rf"""case
-        when regexp_full_match({digits}, '(?:19|20)\d{{6}}(?:\d{{6}}|\.0)?')
+        when regexp_full_match({digits}, '(?:19[89]|20\d)\d{{5}}(?:\d{{6}}|\.0)?')
             then try_strptime(left({digits}, 8), '%Y%m%d')::date
         when regexp_full_match({digits}, '[3-5]\d{{4}}(?:[.,]\d+)?')
             then date '1899-12-30' + left({digits}, 5)::integer

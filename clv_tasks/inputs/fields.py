@@ -40,9 +40,10 @@ class Field:
         if self.kind in _DATES:
             return self._date_sql()
         if self.kind == "band":
-            # An income of 55,000 or 55.000 is never fifty-five.
-            whole = rf"regexp_replace({self.cell}, '[.,](\d{{3}})\b', '\1', 'g')"
-            number = f"coalesce({self._number_sql()}, {amounts.number_sql(whole, None)})"
+            number = self._number_sql()
+            if self.name == "income":  # 55,000 or 55.000 is never fifty-five
+                whole = rf"regexp_replace({self.cell}, '[.,](\d{{3}})\b', '\1', 'g')"
+                number = f"coalesce({number}, {amounts.number_sql(whole, None)})"
             return rf"""coalesce(regexp_replace({number}::text, '\.0$', ''),
                 case when not {cells.is_blank(self.cell)} then {cells.text_sql(self.cell)} end)"""
         if self.kind in _NUMBERS:
@@ -89,7 +90,7 @@ class Field:
         # 31/12/25 is not in 2031. A year's grace lets planned mailings count.
         day = dates.formatted_sql(self.cell, spelling)
         latest = today + timedelta(days=366)
-        return f"if(try_cast({self.cell} as date) > '1000-01-01', false, {day} <= '{latest}')"
+        return f"{day} <= '{latest}'"
 
 
 def settle_spellings(
@@ -107,7 +108,7 @@ def settle_spellings(
     settled = []
     for field in fields:
         others = set(found.values()) & set(field.possible_spellings)
-        shared = others.pop() if len(others) == 1 else None
+        shared = others.pop() if len(others) == 1 and field.name != "income" else None
         settled.append(replace(field, spelling=found.get(field.name) or shared))
     return settled
 
@@ -115,5 +116,8 @@ def settle_spellings(
 def _best_spelling(con: DuckDBPyConnection, rows: str, field: Field, today: date) -> str | None:
     spellings = field.possible_spellings
     counts = ", ".join(f"count(*) filter ({field.is_read_by_sql(s, today)})" for s in spellings)
-    read = con.sql(f"select {counts} from (select distinct {field.cell} from {rows})").fetchall()[0]
+    telling = r"^\D*\d{1,2}\D+\d{1,2}\D" if field.kind in _DATES else "[.,]"
+    values = f"""select distinct {field.cell} from {rows}
+        where regexp_matches({field.cell}, '{telling}')"""
+    read = con.sql(f"select {counts} from ({values})").fetchall()[0]
     return spellings[read.index(max(read))] if read.count(max(read)) == 1 else None

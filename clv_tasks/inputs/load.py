@@ -127,6 +127,11 @@ def _staging(
     con.create_function(EMAIL_KEY_FUNCTION, email_keys, ["VARCHAR"], "VARCHAR", type="arrow")
     try:
         yield stages
+    except (duckdb.OutOfMemoryException, duckdb.IOException, OSError) as error:
+        raise ClvError(
+            f"Loading failed: {str(error).splitlines()[0]} "
+            "Check that the files can be read, and that there is free disk space and memory."
+        ) from None
     finally:
         con.remove_function(EMAIL_KEY_FUNCTION)
         for stage in stages.values():

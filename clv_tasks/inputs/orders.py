@@ -1,5 +1,6 @@
 """The orders input: order lines, each counted once and in one currency."""
 
+import re
 from collections.abc import Sequence
 
 from clv_tasks.config.inputs import OrdersSource
@@ -25,9 +26,12 @@ KINDS: dict[str, Kind] = {
     "category": "text",
     "cost": "number",
     "currency": "text",
+    "order_status": "text",
 }
+CANCELLED = ("cancelled", "canceled", "void", "voided", "failed", "wc-cancelled", "wc-failed")
 # "Total" may be a line's or the whole order's, so a person confirms these in clv.yml.
-NEVER_GUESSED = ("customer_id", "order_date", "amount", "unit_price", "cost")
+NEVER_GUESSED = ("customer_id", "order_date", "amount", "unit_price", "cost", "order_status")
+_TELLING_LINES, _TELLING_ORDERS = 50_000, 20
 
 
 def stage_orders(stage: Stage, sheets: Sequence[Sheet], source: OrdersSource) -> None:
@@ -44,9 +48,12 @@ def stage_orders(stage: Stage, sheets: Sequence[Sheet], source: OrdersSource) ->
             f"""update {stage.table} set reason = 'no_customer' where reason is null
             and lower(customer_id) in ({literals(map(str.lower, source.guest_ids))})"""
         )
+    _refuse_repeated_totals(stage)
+    stage.unify_labels("category")
     if len(sheets) > 1:
         mark_overlap(stage)
-    _convert_currencies(stage, source.currency_rates, ["amount", "cost", *(extra and ["refund"])])
+    money = ["amount", "cost", "refund"] if from_shopify else ["amount", "cost"]
+    _convert_currencies(stage, source.currency_rates, money)
     stage.notes.append(
         f"Timestamps that state their zone count on their day in {source.time_zone}."
         if source.time_zone
@@ -63,13 +70,36 @@ def _plan(stage: Stage, sheet: Sheet) -> Plan:
     stage.given.update(found)
     stage.given.setdefault("amount", " × ".join(found[column] for column in money))
     amount = " * ".join(money)
-    select = f"""select customer_id, order_date, {amount} as amount, quantity, order_id, product_id,
-            category, if({amount} < 0, -abs(cost::double), cost) as cost, sheet, line,
+    select = f"""select customer_id, order_date, quantity, order_id, product_id, category,
+            sheet, line,
+            if(quantity < 0, -abs({amount}), {amount}) as amount,
+            if(quantity < 0 or {amount} < 0, -abs(cost::double), cost) as cost,
             coalesce(currency, {currency_sql(money[-1] + "_cell")}) as currency,
-            coalesce(not_data, {stage.missing_customer_sql}, unreadable,
-                if(order_date > '{stage.today}', 'future_date', null)) as reason
+            coalesce(not_data, {stage.missing_customer_sql}, case
+                when lower(order_status::text) in ({literals(CANCELLED)}) then 'cancelled'
+                when unreadable is not null then unreadable
+                when order_date > '{stage.today}' then 'future_date' end) as reason
         from parsed"""
     return Plan(KINDS, found, select, required=("order_date", *money))
+
+
+def _refuse_repeated_totals(stage: Stage) -> None:
+    """An order's total, repeated on each of its lines, would multiply the sales."""
+    header = stage.given["amount"]
+    if not re.search("(?i)total|order", header) or "order_id" not in stage.given:
+        return
+    totals, varied = stage.rows(
+        f"""select count(distinct low), bool_or(low < high) from (
+            select min(amount) as low, max(amount) as high from {stage.table}
+            where rowid < {_TELLING_LINES} and amount > 0 and order_id is not null
+            group by sheet, order_id having count(*) > 1)"""
+    )[0]
+    if totals >= _TELLING_ORDERS and not varied:
+        raise ClvError(
+            f"{stage.labels[0]}, column {header} is the same on every line of an order, so it is "
+            "the order's total and would count several times. In inputs.orders.columns, name the "
+            "line's own amount, or quantity and unit_price."
+        )
 
 
 def _convert_currencies(stage: Stage, given_rates: dict[str, float], money: list[str]) -> None:

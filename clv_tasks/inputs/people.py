@@ -43,9 +43,8 @@ def stage_customers(stage: Stage, sheets: Sequence[Sheet], covariates: Sequence[
     stage.create(columns | {"do_not_mail": "boolean"})
     for sheet in sheets:
         found = find_columns(stage, sheet, kinds)
-        if shopify.is_customers(sheet.header):
-            known = shopify.customer_columns(sheet.header)
-            found |= {ours: known[ours] for ours in known if ours not in stage.source.columns}
+        if shopify.is_customers(sheet.header) and "customer_id" not in stage.source.columns:
+            found["customer_id"] = found["email"]  # its orders export has no other key
         require(stage, sheet, found, "customer_id", *covariates)
         stage.given |= found
         flag = flag_sql("loyalty_card_cell") if "loyalty_card" in found else "null"
@@ -59,6 +58,8 @@ def stage_customers(stage: Stage, sheets: Sequence[Sheet], covariates: Sequence[
                 coalesce(not_data, {stage.missing_customer_sql}, unreadable) as reason
             from parsed"""
         stage.add(sheet, Plan(kinds, found, select), needs_lines=True)
+    for band in stage.given.keys() & {"income", "age", *covariates}:
+        stage.unify_labels(band)
     _settle_loyalty(stage)
     _keep_one_row_each(stage, [identifier(name) for name in columns])
 
@@ -106,6 +107,7 @@ def stage_mailings(stage: Stage, sheets: Sequence[Sheet]) -> None:
                 line, coalesce(not_data, {stage.missing_customer_sql}, unreadable) as reason
             from parsed"""
         stage.add(sheet, Plan(_kinds("mailings"), found, select, required=("mail_date",)))
+    stage.unify_labels("campaign")
     key = "customer_id, mail_date, campaign"
     for sheet, day in stage.rows(
         f"""select max(sheet), mail_date from {stage.table} where reason is null group by {key}
@@ -136,9 +138,9 @@ def stage_suppressions(stage: Stage, sheets: Sequence[Sheet]) -> None:
         if "address1" in found and "city" not in found:
             require(stage, sheet, found, "postal_code")
         stage.given |= found
+        nobody = "if(coalesce(customer_id, email, address1) is null, 'no_identifier', null)"
         select = f"""select {", ".join(identifiers)}, reason as {_STATED_REASON}, sheet, line,
-                coalesce(not_data, unreadable, if(
-                    coalesce(customer_id, email, address1) is null, 'no_identifier', null)) as reason
+                coalesce(not_data, unreadable, {nobody}) as reason
             from parsed"""
         stage.add(sheet, Plan(_kinds("suppressions"), found, select), needs_lines=True)
 

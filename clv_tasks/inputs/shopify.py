@@ -40,15 +40,6 @@ _ORDER_COLUMNS: dict[str, tuple[str, Kind]] = {
         ours: (name, "code" if ours == "postal_code" else "text") for ours, name in _BILLING.items()
     },
 }
-_DEFAULT_ADDRESS = {
-    "company": "Company",
-    "address1": "Address1",
-    "address2": "Address2",
-    "city": "City",
-    "region": "Province Code",
-    "postal_code": "Zip",
-    "country": "Country Code",
-}
 STAGED_COLUMNS = {"refund": "double", **dict.fromkeys(_BILLING, "text")}
 
 # An order's own values are on its first line alone. Subtotal is after discounts and before
@@ -94,14 +85,6 @@ def add_orders(stage: Stage, sheet: Sheet) -> None:
     shown = ("customer_id", "order_date", "quantity", "order_id", "product_id", "category")
     stage.given |= {ours: found[ours] for ours in shown if ours in found}
     stage.given["amount"] = found["subtotal"]
-
-
-def customer_columns(header: Sequence[str]) -> dict[str, str]:
-    """Exports since 2024 put "Default Address" before the address's columns."""
-    headers = {"customer_id": "Email", "email": "Email"}
-    older = match_columns(header, (), headers | _DEFAULT_ADDRESS)
-    newer = {ours: f"Default Address {name}" for ours, name in _DEFAULT_ADDRESS.items()}
-    return older | match_columns(header, (), newer)
 
 
 def add_refunds(stage: Stage, refund_days: int) -> None:

@@ -13,3 +13,8 @@ def literals(values: Iterable[object]) -> str:
 
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def let(name: str, value: str, body: str) -> str:
+    """`body`, with `name` standing for a value that is costly to plan or compute twice."""
+    return f"list_transform([{value}], lambda {name}: {body})[1]"

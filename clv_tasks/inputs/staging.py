@@ -1,12 +1,11 @@
 """Reads one sheet into a staging table, in which each row is either usable or has a `reason`."""
 
-import csv
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unicodedata import normalize
 
 import duckdb
 
@@ -15,11 +14,13 @@ from clv_tasks.errors import ClvError
 from clv_tasks.inputs import cells, problems
 from clv_tasks.inputs.columns import plain
 from clv_tasks.inputs.fields import Field, Kind, settle_spellings
-from clv_tasks.inputs.sheets import Sheet, csv_reader, wrong_encoding
+from clv_tasks.inputs.regular_copy import write_regular_copy
+from clv_tasks.inputs.sheets import Sheet
 from clv_tasks.inputs.sql import identifier, literal
 
 UNREADABLE = "unreadable_"
 _SAMPLE_ROWS = 5_000
+_TOTAL = r"(?i)\W*(?:grand |sub ?)?(?:totals?|sum|summe)\W*"
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,25 @@ class Stage:
     def rows(self, query: str) -> list[tuple]:
         return self.con.execute(query).fetchall()
 
+    def unify_labels(self, column: str) -> None:
+        """Garden and GARDEN are one category, under its commonest spelling."""
+        name, changes = identifier(column), {}
+        commonest: dict[str, str] = {}
+        for (label,) in self.rows(
+            f"""select {name} from {self.table} where {name} is not null
+            group by 1 order by count(*) desc, 1"""
+        ):
+            usual = commonest.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
+            if usual != label:
+                changes[label] = usual
+        if changes:
+            self.con.execute(
+                f"""update {self.table} set {name} = new_label
+                from (select unnest(?) as old_label, unnest(?) as new_label)
+                where {name} = old_label""",
+                [list(changes), list(changes.values())],
+            )
+
     def add(self, sheet: Sheet, plan: Plan, needs_lines: bool = False) -> None:
         """Read the file directly if it is regular, else through a regular copy.
 
@@ -73,10 +93,10 @@ class Stage:
         self.labels.append(sheet.label)
         fields = self._fields(sheet, plan)
         if sheet.rows is None:
-            self._add_parquet(sheet, plan, fields)
+            self._add_carefully(sheet, str(sheet.reader), plan, fields)
         elif needs_lines or not self._add_directly(sheet, plan, fields):
             with TemporaryDirectory(prefix="clv-") as folder:
-                reader = self._copy(sheet, fields, Path(folder) / "copy.csv")
+                reader = write_regular_copy(self.name, sheet, fields, Path(folder) / "copy.csv")
                 self._add_carefully(sheet, reader, plan, fields)
         if sheet.header_line > 1:
             self.notes.append(
@@ -110,45 +130,50 @@ class Stage:
             self._insert(sheet.reader, plan, self._settle(sample, fields))
         except (duckdb.InvalidInputException, duckdb.IOException):
             return False
-        if not self._first_unreadable():
+        if not self._unreadable():
             return True
         self.con.execute(f"delete from {self.table} where sheet = {len(self.labels) - 1}")
         return False
 
-    def _add_parquet(self, sheet: Sheet, plan: Plan, fields: list[Field]) -> None:
-        try:
-            self._add_carefully(sheet, str(sheet.reader), plan, fields)
-        except duckdb.Error as error:
-            raise ClvError(
-                f"{sheet.label} could not be read ({type(error).__name__}). Export it again."
-            ) from None
-
     def _add_carefully(self, sheet: Sheet, reader: str, plan: Plan, fields: list[Field]) -> None:
-        fields = self._settle(reader, fields)
-        self._insert(reader, plan, fields)
-        for reason, line, count in self._first_unreadable():
+        try:
+            fields = self._settle(reader, fields)
+            self._insert(reader, plan, fields)
+        except (duckdb.OutOfMemoryException, duckdb.IOException):
+            raise
+        except duckdb.Error as error:  # whose own words may quote a row
+            raise ClvError(
+                f"{sheet.label} could not be read ({type(error).__name__}). It may be damaged, or "
+                "have a row over the size limit. Export it again."
+            ) from None
+        for reason, count in self._unreadable():
             at_fault = next(f for f in fields if UNREADABLE + f.name == reason)
-            readings = [at_fault.is_read_by_sql(s, self.today) for s in at_fault.possible_spellings]
-            value, can_be_read = self.rows(
-                f"""select {at_fault.cell}, {" or ".join(readings) or "false"}
-                from {reader} where line = {line}"""
-            )[0]
-            is_ambiguous = bool(can_be_read) and at_fault.spelling is None
-            if is_ambiguous or self.source.unreadable == "stop":
-                place = f"{sheet.label}, {sheet.line_word} {line}"
-                raise problems.unreadable_value(
-                    self.name, place, at_fault, value, count, is_ambiguous
-                )
+            self._refuse(sheet, reader, at_fault, count)
+
+    def _refuse(self, sheet: Sheet, reader: str, at_fault: Field, count: int) -> None:
+        """Unreadable rows may be skipped on request, but ambiguous ones never."""
+        open_spellings = () if at_fault.spelling else at_fault.possible_spellings
+        readings = " or ".join(at_fault.is_read_by_sql(s, self.today) for s in open_spellings)
+        line, value, is_ambiguous = self.rows(
+            f"""select line, {at_fault.cell}, ({readings or "false"}) is true as ambiguous
+            from {reader} where line in (
+                select line from {self.table} where sheet = {len(self.labels) - 1}
+                    and reason = {literal(UNREADABLE + at_fault.name)})
+            order by ambiguous desc, line limit 1"""
+        )[0]
+        if is_ambiguous or self.source.unreadable == "stop":
+            place = f"{sheet.label}, {sheet.line_word} {line}"
+            raise problems.unreadable_value(self.name, place, at_fault, value, count, is_ambiguous)
 
     def _settle(self, rows: str, fields: Sequence[Field]) -> list[Field]:
         return settle_spellings(self.con, rows, fields, self.source, self.today)
 
-    def _first_unreadable(self) -> list[tuple]:
-        """For each column at fault: the reason, its first line, and the sheet's count in all."""
+    def _unreadable(self) -> list[tuple]:
+        """The reason and count for each column at fault in the latest sheet, earliest first."""
         return self.rows(
-            f"""select reason, min(line) as first, sum(count(*)) over () from {self.table}
+            f"""select reason, count(*) from {self.table}
             where sheet = {len(self.labels) - 1} and starts_with(reason, '{UNREADABLE}')
-            group by reason order by first"""
+            group by reason order by min(line)"""
         )
 
     def _insert(self, reader: str, plan: Plan, fields: Sequence[Field]) -> None:
@@ -168,46 +193,18 @@ class Stage:
             {plan.select}"""
         )
 
-    def _copy(self, sheet: Sheet, fields: Sequence[Field], target: Path) -> str:
-        """Write the wanted columns and each row's line as plain UTF-8, and return its reader."""
-        assert sheet.rows is not None
-        positions, width = sorted({f.position for f in fields}), len(sheet.header)
-        with target.open("w", encoding="utf-8", newline="") as file, closing(sheet.rows()) as rows:
-            writer = csv.writer(file)
-            writer.writerow(["line", *positions])
-            for line, row in rows:
-                if line <= sheet.header_line or not row:
-                    continue
-                if len(row) > width and "".join(row[width:]).strip():
-                    raise problems.too_many_cells(sheet, line, len(row))
-                row += [""] * (width - len(row))
-                try:
-                    writer.writerow([line, *(row[position] for position in positions)])
-                except UnicodeEncodeError:
-                    header = next(f.header for f in fields if not _is_text(row[f.position]))
-                    place = f"{sheet.label}, line {line}, column {header}"
-                    raise wrong_encoding(self.name, place) from None
-        renamed = ", ".join(f"c{n + 1} as c{position}" for n, position in enumerate(positions))
-        reader = csv_reader(target, ",", len(positions) + 1)
-        return f"(select c0::int as line, {renamed} from {reader})"
-
-
-def _is_text(cell: str) -> bool:
-    return not any("\ud800" <= character <= "\udfff" for character in cell)
-
 
 def _not_data_sql(fields: Sequence[Field]) -> str:
     """Empty rows, headers repeated by joining files, and a report's line of totals."""
     empty = " and ".join(cells.is_blank(f.cell) for f in fields)
     header = " and ".join(
-        f"lower({cells.tidy(f.cell)}) = lower({literal(f.header.encode(errors='replace').decode())})"
+        f"lower(trim({f.cell}, ' \ufeff')) = lower({literal(problems.header_words([f.header]))})"
         for f in fields[:3]
     )
-    total = " or ".join(
-        rf"regexp_matches({f.cell}, '(?i)^\W*(grand |sub ?)?(totals?|sum|summe)\b')" for f in fields
-    )
-    required = [identifier(f.name) for f in fields if f.required and f.kind == "date"]
-    dated = f"{required[0]} is not null" if required else "false"
-    return f"""case when {dated} then null
+    dates = [identifier(f.name) for f in fields if f.required and f.kind == "date"]
+    # Where rows have no date to lack, only the id can mark the totals: Total may be a company.
+    labels = [f.cell for f in fields if dates or f.kind == "customer"]
+    total = " or ".join(f"regexp_full_match({cell}, '{_TOTAL}')" for cell in labels)
+    return f"""case when {dates[0] if dates else "null"} is not null then null
         when {header} then 'repeated_header' when {empty} then 'empty_row'
-        when {bool(required)} and ({total}) then 'total_row' end"""
+        when {total or "false"} then 'total_row' end"""

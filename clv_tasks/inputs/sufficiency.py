@@ -5,9 +5,9 @@ from datetime import date
 
 from duckdb import DuckDBPyConnection
 
+from clv_tasks.config.models import MIN_CUSTOMERS, MIN_REPEAT_BUYERS
 from clv_tasks.config.settings import Settings
 from clv_tasks.inputs.summary import InputSummary
-from clv_tasks.models.arguments import MIN_CUSTOMERS, MIN_REPEAT_BUYERS
 from clv_tasks.windows import add_months, resolve_dates
 
 
