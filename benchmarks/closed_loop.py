@@ -23,11 +23,12 @@ from clv_tasks.simulation.files import MAIL_EFFECT, MARGIN, PIECE_COST
 from clv_tasks.simulation.history import trade
 from clv_tasks.simulation.retailer import Retailer
 from clv_tasks.targeting.depth import best_depth, incremental_profit
+from clv_tasks.targeting.level import total_at
 from clv_tasks.targeting.lift.campaign import Campaign
 from clv_tasks.targeting.lift.estimate import Lift
 from clv_tasks.targeting.lift.evidence import weigh_evidence
 from clv_tasks.targeting.rules import RfmCells
-from clv_tasks.targeting.season import Window, season_at
+from clv_tasks.targeting.season import RepeatSales
 from clv_tasks.targeting.timeline import BaseScores, Known, Snapshot
 from clv_tasks.windows import add_months, horizon_weeks
 
@@ -51,15 +52,19 @@ class Shop:
     mailings: pd.DataFrame
     snapshots: dict[int, Snapshot]
 
+    @property
+    def return_share(self) -> np.ndarray:
+        return self.retailer.people["return_share"].to_numpy()
+
     def mail(self, customers: np.ndarray, day: int, rng: np.random.Generator) -> None:
         prompted = self.retailer.prompted_purchases(customers, day, rng)
-        self.purchases = pd.concat([self.purchases, prompted])
+        self.purchases = pd.concat([self.purchases, prompted], ignore_index=True)
         self.mailings = pd.concat(
             [self.mailings, pd.DataFrame({"customer": customers, "day": day})]
         )
 
     def net_sales(self, start: int, stop: int) -> np.ndarray:
-        kept = 1 - self.retailer.people["return_share"].to_numpy()
+        kept = 1 - self.return_share
         within = self.purchases[self.purchases["day"].between(start, stop - 1)]
         return kept * np.bincount(within["customer"], within["value"], len(kept))
 
@@ -105,7 +110,16 @@ class Shop:
     def forecast(self, month: int) -> pd.DataFrame:
         """Pareto/NBD × Gamma/Gamma times the season, best customer first."""
         today = self.snapshot(month)
-        season = season_at(Window.of(today), [Window.of(self.snapshot(month - 12))])
+        known = self.purchases[self.purchases["day"] < day_of(month)]
+        log = pd.DataFrame(
+            {
+                "customer_id": known["customer"],
+                "order_date": self.retailer.dates(known["day"].to_numpy()),
+                "gross_sales": known["value"],
+                "returns": known["value"] * self.return_share[known["customer"]],
+            }
+        )
+        season = total_at(today, RepeatSales.of(log, today.as_of))
         sales = season.factor * today.customers["expected_net_sales"]
         forecast = today.customers[["expected_order_value"]].assign(expected_sales=sales)
         return forecast.sort_values("expected_sales", ascending=False, kind="stable")
@@ -121,8 +135,7 @@ class Choice:
 Policy = Callable[[Shop, int], Choice]
 
 
-def true_lift(shop: Shop, month: int) -> float:
-    forecast = shop.forecast(month)["expected_sales"]
+def true_lift(shop: Shop, month: int, forecast: pd.Series) -> float:
     caused = shop.retailer.true_extra_sales(day_of(month) + MAILING.lead_days)
     return caused[forecast.index].sum() / forecast.sum()
 
@@ -136,8 +149,9 @@ class Product:
         self.closed: dict[int, Campaign] = {}
 
     def __call__(self, shop: Shop, month: int) -> Choice:
-        forecast, lift = shop.forecast(month), self.lift(shop, month)
+        forecast = shop.forecast(month)
         sales = forecast["expected_sales"]
+        lift = self.lift(shop, month, sales)
         cut = best_depth(incremental_profit(sales, MARGIN, lift.for_ranked(sales), PIECE_COST))
         draw = assign(forecast.index, cut, MAILING.holdout_share, self.secret, str(month), LIFT)
         rows = forecast.join(draw.set_axis(forecast.index)).query("assigned")
@@ -145,9 +159,9 @@ class Product:
         mailed = rows[~rows["holdout"]]
         return Choice(mailed.index.to_numpy(), lift.value, mailed["below_cut"].sum())
 
-    def lift(self, shop: Shop, month: int) -> Lift:
+    def lift(self, shop: Shop, month: int, forecast: pd.Series) -> Lift:
         if self.assumed_lift is None:
-            truth = true_lift(shop, month)
+            truth = true_lift(shop, month, forecast)
             return Lift(truth, truth, truth, "assumed")
         for earlier, rows in self.ledger.items():
             start = day_of(earlier) + MAILING.lead_days
@@ -181,7 +195,7 @@ def open_shop(customers: int, mail_effect: float, seed: int) -> Shop:
     retailer = Retailer.draw(ever, FIRST_DAY, days, mail_effect, seed)
     purchases, mailings = trade(retailer, day_of(MONTHS.start), 0, np.random.default_rng(seed))
     shop = Shop(retailer, purchases, mailings[["customer", "day"]], {})
-    for month in range(MONTHS.start - 12, MONTHS.start + 1):  # the past that all policies share
+    for month in range(MONTHS.start - HORIZON_MONTHS, MONTHS.start + 1):  # shared by all policies
         shop.snapshot(month)
     return shop
 

@@ -17,7 +17,7 @@ import pandas as pd
 from datasets import write_config
 
 from clv_tasks.adapters.run import Request, Run
-from clv_tasks.adapters.timeline import read_timeline
+from clv_tasks.adapters.timeline import read_repeat_sales, read_timeline
 from clv_tasks.config.settings import Settings
 from clv_tasks.mailing.holdout import assign
 from clv_tasks.steps.build_features import build_features
@@ -71,9 +71,9 @@ def prepare(name: str, data: Path, folder: Path) -> Run:
 
 def monthly_forecasts(run: Run) -> dict[date, pd.DataFrame]:
     """Best customer first, for every month with enough history behind it and a closed window."""
-    snapshots = read_timeline(run).snapshots
+    snapshots, sales = read_timeline(run).snapshots, read_repeat_sales(run)
     return {
-        s.as_of: forecast_as_of(s.as_of, s.customers, snapshots)
+        s.as_of: forecast_as_of(s.as_of, s.customers, snapshots, sales)
         .set_axis(s.customers["customer_id"])
         .sort_values("expected_sales", ascending=False, kind="stable")
         for s in snapshots

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clv_tasks.adapters.run import Run
-from clv_tasks.adapters.timeline import read_timeline
+from clv_tasks.adapters.timeline import read_repeat_sales, read_timeline
 from clv_tasks.targeting.depth import incremental_profit
 from clv_tasks.targeting.lift.campaign import Campaign
 from clv_tasks.targeting.lift.evidence import Evidence, weigh_evidence
@@ -60,7 +60,7 @@ def _own_tests(run: Run, mail_dates: dict[str, date]) -> tuple[list[Campaign], l
         return [], []
     first_order = date.fromisoformat(run.folder.read_json("inputs.json")["first_date"])
     days = snapshots_needed(mail_dates.values(), history_dates(run.dates.as_of, first_order))
-    snapshots = read_timeline(run, days).snapshots
+    snapshots, sales = read_timeline(run, days).snapshots, read_repeat_sales(run)
     campaigns, notes = [], []
     for name, day in mail_dates.items():
         assigned = _responses(run, "mailings", name)
@@ -71,12 +71,12 @@ def _own_tests(run: Run, mail_dates: dict[str, date]) -> tuple[list[Campaign], l
                 "forecast. They are left out."
             )
         if looks_random(customers):
-            forecast = forecast_as_of(day, customers, snapshots)
+            forecast = forecast_as_of(day, customers, snapshots, sales)
             campaigns.append(Campaign.from_own_test(name, day, customers.join(forecast)))
         elif len(customers):
             notes.append(
                 f"{name} is not used as evidence: its holdout differed from its mailed names "
-                "before the mailing, so it was not drawn at random with one chance for all."
+                "before the mailing, by more than a fresh random draw would."
             )
     return campaigns, notes
 

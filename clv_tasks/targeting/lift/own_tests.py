@@ -1,12 +1,14 @@
 """Tests that the user ran before this tool: they have a holdout, but no stored forecast."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
-from clv_tasks.targeting.season import Window, season_at
+from clv_tasks.targeting.level import total_at
+from clv_tasks.targeting.season import RepeatSales
 from clv_tasks.targeting.timeline import Snapshot
 
 _MAX_IMBALANCE_Z = 4  # a random draw goes beyond this about once in 16,000 comparisons
@@ -14,27 +16,23 @@ _BALANCED_COLUMNS = ["days_since_last_purchase", "purchases", "gross_sales", "te
 
 
 def snapshots_needed(mail_dates: Iterable[date], snapshot_dates: Sequence[date]) -> list[date]:
-    """The last before each test, the same month of earlier years for its season, and today's."""
-    needed = {snapshot_dates[-1]}
-    for mail_date in mail_dates:
-        before = [day for day in snapshot_dates if day <= mail_date]
-        needed.update(before[::-12])
-    return sorted(needed)
+    """The last one on or before each test."""
+    positions = {bisect_right(snapshot_dates, day) - 1 for day in mail_dates}
+    return [snapshot_dates[position] for position in sorted(positions) if position >= 0]
 
 
 def forecast_as_of(
-    mail_date: date, features: pd.DataFrame, snapshots: Sequence[Snapshot]
+    mail_date: date, features: pd.DataFrame, snapshots: Sequence[Snapshot], sales: RepeatSales
 ) -> pd.DataFrame:
     """`features` as they stood on the mail date, scored by the model and season known then.
 
     A test older than every snapshot borrows the oldest one's parameters. They describe the whole
     base, so they favour neither arm.
     """
-    before = [snapshot for snapshot in snapshots if snapshot.as_of <= mail_date] or snapshots[:1]
-    windows = [Window.of(snapshot) for snapshot in before]
-    scores = before[-1].base.add_to(features)
+    snapshot = next((s for s in reversed(snapshots) if s.as_of <= mail_date), snapshots[0])
+    scores = snapshot.base.add_to(features)
     return scores[["expected_order_value"]].assign(
-        expected_sales=season_at(windows[-1], windows).factor * scores["expected_net_sales"]
+        expected_sales=total_at(snapshot, sales).factor * scores["expected_net_sales"]
     )
 
 
