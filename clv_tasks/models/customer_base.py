@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clv_tasks.models.arguments import Floats, InvalidArgument
+from clv_tasks.models.arguments import Floats
 from clv_tasks.models.attributes import Attribute, learn_attributes, read_attributes
 from clv_tasks.models.gamma_gamma import GammaGamma
 from clv_tasks.models.pareto_nbd import ParetoCustomers, ParetoNBD
@@ -162,8 +162,6 @@ def _returns(features: pd.DataFrame) -> tuple[pd.Series, pd.Series, pd.Series]:
 
 
 def _read(attributes: tuple[Attribute, ...], covariates: pd.DataFrame | None) -> Any:
-    if not attributes:
-        return None
-    if covariates is None:
-        raise InvalidArgument("The model was fitted with covariates, so it needs them to score.")
-    return read_attributes(attributes, covariates)
+    return (
+        read_attributes(attributes, covariates) if attributes and covariates is not None else None
+    )

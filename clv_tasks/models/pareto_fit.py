@@ -15,7 +15,7 @@ from clv_tasks.models.covariates import Term, first_redundant
 from clv_tasks.models.estimation import LOG_SHAPE_LIMIT, FitReport, Problem
 from clv_tasks.models.gamma_terms import GammaTerms
 from clv_tasks.models.newton import Objective, Surface
-from clv_tasks.models.pareto_kernel import ALPHA, BETA, Bracket, R, S
+from clv_tasks.models.pareto_kernel import ALPHA, BETA, PAIR, Bracket, R, S
 from clv_tasks.models.rows import Positions, blocks, distinct
 
 LOWER = np.array([-LOG_SHAPE_LIMIT, np.log(1e-8), -LOG_SHAPE_LIMIT, np.log(1e-10)])
@@ -48,13 +48,13 @@ class Likelihood:
             values, slopes, curves = Bracket(r, s, alpha, beta, self.seen.take(block)).derivatives()
             value += values @ weights
             gradient[:4] += slopes @ weights
-            hessian[:4, :4] += curves @ weights
+            hessian[:4, :4] += (curves @ weights)[PAIR]
             weighted = z * weights
             for scale, own in effects.items() if terms else ():
                 gradient[own] += weighted @ slopes[scale]
-                hessian[own, :4] += weighted @ curves[scale].T
+                hessian[own, :4] += weighted @ curves[PAIR[scale]].T
                 for other_scale, other in effects.items():
-                    hessian[own, other] += (weighted * curves[scale, other_scale]) @ z.T
+                    hessian[own, other] += (weighted * curves[PAIR[scale, other_scale]]) @ z.T
         hessian[:4, 4:] = hessian[4:, :4].T
         return Surface(value, gradient, hessian)
 

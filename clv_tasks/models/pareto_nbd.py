@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from clv_tasks.models.arguments import (
     Floats,
+    Histories,
     InvalidArgument,
     columns,
     customer_counts,
@@ -19,7 +20,8 @@ from clv_tasks.models.arguments import (
 )
 from clv_tasks.models.covariates import Term, as_frame, design, find_terms, one_row_each
 from clv_tasks.models.estimation import Estimated, FitReport
-from clv_tasks.models.pareto_fit import estimate, with_coefficients
+from clv_tasks.models.gamma_terms import GammaTerms
+from clv_tasks.models.pareto_fit import Likelihood, estimate, with_coefficients
 from clv_tasks.models.pareto_kernel import Bracket
 from clv_tasks.models.quadrature import discounted_power
 from clv_tasks.models.rows import blocks
@@ -108,29 +110,46 @@ class ParetoNBD(Estimated):
         self, x: ArrayLike, t_x: ArrayLike, T: ArrayLike, covariates: Any = None
     ) -> "ParetoCustomers":
         """What the model believes of these customers. Several scores can share its work."""
-        seen = histories(*columns(x=x, t_x=t_x, T=T))
-        if bool(self.terms) != (covariates is not None and not as_frame(covariates).columns.empty):
-            need = "needs them to score" if self.terms else "cannot use them"
-            had = "with" if self.terms else "without"
-            raise InvalidArgument(f"The model was fitted {had} covariates, so it {need}.")
-        alpha, beta = np.float64(self.alpha), np.float64(self.beta)
-        if self.terms:
-            frame = as_frame(covariates)
-            if not any(map(np.ndim, (x, t_x, T))):
-                seen = seen.take(np.zeros(len(frame), dtype=np.intp))
-            alpha, beta = self._scales(design(self.terms, one_row_each(frame, len(seen.x))))
-        alphas, betas = (np.broadcast_to(scale, seen.x.shape) for scale in (alpha, beta))
-        log_alive = np.empty(len(seen.x))
+        seen, z = self._read(x, t_x, T, covariates)
+        log_alive, alpha, beta = np.empty((3, len(seen.x)))
         for block in blocks(len(log_alive)):
-            bracket = Bracket(self.r, self.s, alphas[block], betas[block], seen.take(block))
-            log_alive[block] = bracket.log_p_alive()
-        return ParetoCustomers(log_alive, self.r + seen.x, alpha + seen.T, self.s, beta + seen.T)
+            scales = self._scales(z[:, block])
+            log_alive[block] = Bracket(self.r, self.s, *scales, seen.take(block)).log_p_alive()
+            alpha[block], beta[block] = (scale + seen.T[block] for scale in scales)
+        return ParetoCustomers(log_alive, self.r + seen.x, alpha, self.s, beta)
 
-    def _scales(self, z: Floats) -> Any:
+    def log_likelihood_of(
+        self, x: ArrayLike, t_x: ArrayLike, T: ArrayLike, covariates: Any = None
+    ) -> float:
+        """Of any customers, at this model's parameters."""
+        seen, z = self._read(x, t_x, T, covariates)
+        values, ones = np.array(list(self.parameters.values())), np.ones(len(seen.x))
+        likelihood = Likelihood(seen, z, ones, GammaTerms.of(seen.x, ones))
+        return float(likelihood(np.r_[np.log(values[:4]), -values[4:]]).value)
+
+    def _read(
+        self, x: ArrayLike, t_x: ArrayLike, T: ArrayLike, covariates: Any
+    ) -> tuple[Histories, Floats]:
+        seen = histories(*columns(x=x, t_x=t_x, T=T))
+        if not self.terms:
+            if covariates is not None and not as_frame(covariates).columns.empty:
+                raise InvalidArgument("The model was fitted without covariates. Pass none.")
+            return seen, np.empty((0, len(seen.x)))
+        if covariates is None:
+            raise InvalidArgument("The model was fitted with covariates. Pass them to score.")
+        frame = as_frame(covariates)
+        if not any(map(np.ndim, (x, t_x, T))):
+            seen = seen.take(np.zeros(len(frame), dtype=np.intp))
+        return seen, design(self.terms, one_row_each(frame, len(seen.x)))
+
+    def _scales(self, z: Floats) -> tuple[Any, Any]:
+        if not self.terms:
+            return self.alpha, self.beta
         logs = np.log([[self.alpha], [self.beta]])
         for term, values in zip(self.terms, z, strict=True):  # BLAS would round rows unequally
             logs = logs - np.outer([term.purchase, term.dropout], values)
-        return np.exp(np.clip(logs, -MAX_LOG_SCALE, MAX_LOG_SCALE))
+        alpha, beta = np.exp(np.clip(logs, -MAX_LOG_SCALE, MAX_LOG_SCALE))
+        return alpha, beta
 
     def p_alive(self, x: ArrayLike, t_x: ArrayLike, T: ArrayLike, covariates: Any = None) -> Any:
         return shaped_like(self.customers(x, t_x, T, covariates).p_alive, x, t_x, T, covariates)

@@ -1,7 +1,7 @@
 """Integrals of (1 + v·p)^−a (1 + v·q)^−b over v, without hypergeometric functions.
 
 In u = log(1 + v) the integrand is log-concave and smooth whenever p and q are at most 1, so a few
-Gauss–Legendre nodes reach rounding error, and nothing overflows however large a and b are.
+Gauss–Legendre nodes give eleven digits, and nothing overflows however large a and b are.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from clv_tasks.models.arguments import Floats
 from clv_tasks.models.rows import Positions, blocks
 
 NEGLIGIBLE_LOG = 34.0  # e^−34 is 2e-15
-NODE_COUNTS = np.array([8, 12, 16, 24, 48, 128])
+NODE_COUNTS = (8, 12, 16, 24, 48, 128)
 CELLS = 12288  # nodes × rows at a time, to stay in cache
 
 
@@ -51,10 +51,13 @@ class Integrand:
         """A row's nodes depend on that row alone, so equal customers get equal scores."""
         span = self._span(upper)
         steepness = np.abs(self._slope(np.expm1(span)) * span)
-        needed = 4 + 2.7 * np.sqrt(steepness) + 2.5 * span  # found against a 1,000-node rule
-        rung = np.searchsorted(NODE_COUNTS[:-1], needed)
-        for index, count in enumerate(NODE_COUNTS):
-            alike = np.flatnonzero(rung == index)
+        needed = 2.5 + 2.4 * np.sqrt(steepness) + 2 * span  # for 1e-11, found by experiment
+        waiting = np.ones(len(span), dtype=bool)
+        for count in NODE_COUNTS:
+            alike = np.flatnonzero(
+                waiting & (needed <= count) if count < NODE_COUNTS[-1] else waiting
+            )
+            waiting[alike] = False
             for block in blocks(len(alike), CELLS // count):
                 yield self._nodes(alike[block], span[alike[block]], count)
 

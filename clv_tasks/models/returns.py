@@ -22,7 +22,9 @@ class ReturnRates:
     def fit(cls, purchases: ArrayLike, gross_sales: ArrayLike, returns: ArrayLike) -> "ReturnRates":
         n, gross, rate = _rates(purchases, gross_sales, returns)
         # A share's squared deviation has mean `between + within / n`, which is a line in 1/n.
-        within, between = np.polyfit(1 / n, (rate - np.average(rate, weights=n)) ** 2, 1)
+        squares, spread = (rate - np.average(rate, weights=n)) ** 2, 1 / n - np.mean(1 / n)
+        within = (spread @ squares) / (spread @ spread) if np.ptp(n) else 0.0
+        between = squares.mean() - within * np.mean(1 / n)
         prior = within / between if between > 1e-12 else MAX_PRIOR_PURCHASES
         prior = np.clip(prior, MIN_PRIOR_PURCHASES, MAX_PRIOR_PURCHASES)
         # Rounding removes the trace that the order of the rows leaves in a sum.
