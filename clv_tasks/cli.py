@@ -1,5 +1,6 @@
 """The `clv` command. Each command imports its own module, so that --help answers at once."""
 
+import gc
 import json
 import sys
 from datetime import datetime
@@ -141,6 +142,8 @@ def main() -> None:
         app()
     except (ClvError, OSError) as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()  # or Python spends seconds at exit, collecting what Airflow imported
 
 
 def _command(name: str) -> Any:

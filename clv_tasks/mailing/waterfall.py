@@ -112,13 +112,15 @@ def _cut_by(candidates: pd.DataFrame, settings: Settings) -> str:
 
 
 def _waterfall(summary: dict[str, Any], customers_in_log: int, scored: int) -> pd.DataFrame:
-    changes = {"Not scored: no purchase yet, or objects to profiling": scored - customers_in_log}
+    changes = {"No purchase yet, or objects to profiling": scored - customers_in_log}
     for row in summary["waterfall"]:
         if _DECISIONS.get(row["stage"]) != "mail":
             changes[REASONS[row["stage"]]] = -row["customers"]
     changes["Seed addresses"] = summary["seeds"]
     rows = {"Customers in the order log": customers_in_log}
-    rows |= {stage: change for stage, change in changes.items() if change}
+    rows |= {
+        f"{'Less' if n < 0 else 'Plus'}: {stage.lower()}": n for stage, n in changes.items() if n
+    }
     table = pd.DataFrame({"Stage": list(rows), "Customers": list(rows.values())})
     return table.assign(Remaining=table["Customers"].cumsum())
 

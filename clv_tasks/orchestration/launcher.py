@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import Any, TextIO
 from clv_tasks.adapters.lock import sole_run
 from clv_tasks.bundle import DAGS
 from clv_tasks.errors import ClvError
+from clv_tasks.orchestration import warm_up
 from clv_tasks.orchestration.environment import airflow_environment
 from clv_tasks.workspace import Workspace
 
@@ -28,9 +29,11 @@ def launch(config: Path, dag_id: str, params: dict[str, Any]) -> str:
     log = workspace.state / "logs" / f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{dag_id}.log"
     with sole_run(workspace, owner="command"), _output_to(log) as terminal:
         progress = _Progress(terminal)
-        with progress.line("start_airflow"):
-            dag = _load_dag(config, home, dag_id)
+        progress.begin("start_airflow")
+        warm_up.before_airflow()
+        dag = _load_dag(config, home, dag_id)
         progress.follow(dag)
+        warm_up.during(dag.get_task("build_features"), workspace)
         succeeded = _run(dag, params)
     if not succeeded:
         raise ClvError(f"{progress.failure}\nThe full log is {log}")
@@ -81,31 +84,27 @@ class _Progress:
     terminal: TextIO
     run_dir: str = ""
     failure: str = "The run was interrupted."
-    started: float = field(default=0.0, init=False)
+    started: float | None = None
 
     def follow(self, dag: Any) -> None:
         for task in dag.tasks:
-            task.on_execute_callback = [lambda context: self._begin(context["ti"].task_id)]
+            task.on_execute_callback = [lambda context: self.begin(context["ti"].task_id)]
             task.on_success_callback = [self._succeed]
             task.on_failure_callback = [self._fail, *task.on_failure_callback]
 
-    @contextmanager
-    def line(self, name: str) -> Iterator[None]:
-        self._begin(name)
-        yield
-        self._end("")
-
-    def _begin(self, name: str) -> None:
+    def begin(self, name: str) -> None:
+        self._end()
         self.started = time.perf_counter()
         print(f"  {name:<20}", end="", file=self.terminal, flush=True)
 
-    def _end(self, remark: str) -> None:
-        seconds = time.perf_counter() - self.started
-        print(f"{seconds:7.1f} s{remark}", file=self.terminal, flush=True)
+    def _end(self, remark: str = "") -> None:
+        if self.started is not None:
+            seconds, self.started = time.perf_counter() - self.started, None
+            print(f"{seconds:7.1f} s{remark}", file=self.terminal, flush=True)
 
     def _succeed(self, context: Any) -> None:
         self.run_dir = self.run_dir or context["ti"].xcom_pull(task_ids="start_run")
-        self._end("")
+        self._end()
 
     def _fail(self, context: Any) -> None:
         self._end("  failed")

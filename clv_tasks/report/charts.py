@@ -93,7 +93,9 @@ def _intervals(axes: Axes, chart: Chart, table: pd.DataFrame) -> None:
 
 def _label_rows(axes: Axes, chart: Chart, table: pd.DataFrame) -> None:
     """Categories run down the side, where long names stay readable on a phone."""
-    labels = [textwrap.fill(str(label), 26, max_lines=2) for label in table[chart.x]]
+    labels = [
+        textwrap.fill(str(label), 28, max_lines=2, placeholder="…") for label in table[chart.x]
+    ]
     row_inches = 0.36 if any("\n" in label for label in labels) else 0.26
     axes.figure.set_size_inches(_WIDTH_INCHES, max(2.0, 1.0 + row_inches * len(table)))  # type: ignore[union-attr]
     axes.set_yticks(range(len(table)), labels)

@@ -11,7 +11,7 @@ from clv_tasks.report.outcome import outcome, status_sentence
 from clv_tasks.report.page import Answer, render
 
 _ORDER = ("circulation", "backtest", "waterfall", "lift", "monitoring", "forecast", "fit")
-_ORDER_BELOW = ("lifetimes", "inputs", "checks", "assumptions")
+_ORDER_BELOW = ("lifetimes", "inputs", "customers", "checks", "assumptions")
 
 
 def monthly_page(run: Run) -> str:
@@ -31,7 +31,7 @@ def monthly_page(run: Run) -> str:
             _champion_answer(champion),
             checks_answer(checks),
         ],
-        changes=run.folder.read_json("monitor.json")["changes"],
+        changes=run.folder.read_json("monitor.json")["changes"] or findings["monitoring"].sentences,
         run_id=run.request.run_id,
     )
 

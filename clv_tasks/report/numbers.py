@@ -18,6 +18,8 @@ def as_text(column: pd.Series) -> list[str]:
     # One number of decimals lines a column up, unless that would round some value to nothing.
     sizes = finite[finite != 0].abs()
     decimals = _decimals(sizes.median())
+    if (finite == finite.round(2)).all():  # already rounded, like money
+        decimals = min(decimals, 2)
     is_uniform = sizes.max() < 1000 * sizes.min()
     return [_number(value, decimals if is_uniform else None) for value in column]
 

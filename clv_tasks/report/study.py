@@ -4,7 +4,7 @@ from clv_tasks.adapters.run import Run
 from clv_tasks.report.checks import checks_answer, checks_finding
 from clv_tasks.report.page import Answer, render
 
-_LAST = ("fit", "inputs", "checks")
+_LAST = ("fit", "inputs", "customers", "checks")
 
 
 def study_page(run: Run) -> str:
