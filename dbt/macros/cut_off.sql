@@ -9,3 +9,8 @@
     inner join {{ relation }} as events
         on spine.customer_id = events.customer_id and spine.as_of_date > events.{{ event_date }}
 {%- endmacro %}
+
+{# DuckDB totals a customer's events in cache, several times faster, if they are stored together. #}
+{% macro stored_by_customer() -%}
+    {{ 'order by customer_id' if target.type == 'duckdb' }}
+{%- endmacro %}

@@ -13,7 +13,7 @@ scored as (
 ),
 
 ordered as (
-    select {{ as_float('coalesce(sum(orders.amount), 0)') }} as net_sales
+    select {{ from_ticks('coalesce(sum(orders.amount), 0)') }} as net_sales
     from {{ ref('stg_orders') }} as orders
     inner join {{ ref('buyers') }} as buyers on orders.customer_id = buyers.customer_id
     inner join {{ source('raw', 'raw_run') }} as run on orders.order_date < run.as_of_date

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, ClassVar
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -65,9 +65,9 @@ def arrow_type(sql_type: str) -> pa.DataType:
 class Warehouse(ABC):
     """One schema of ours in an engine. Nothing outside that schema is ever written."""
 
-    text_type: ClassVar[str] = "text"
-    float_type: ClassVar[str] = "double precision"
-    quote_mark: ClassVar[str] = '"'
+    text_type = "text"
+    float_type = "double precision"
+    quote_mark = '"'
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace

@@ -115,7 +115,33 @@ def _load_sources(warehouse: Warehouse, run: Run, secret: bytes) -> InputSummary
     for name in TABLES.keys() - summary.columns.keys():
         columns = pa.schema({column: arrow_type(kind) for column, kind in TABLES[name].items()})
         warehouse.put(INCOMING + name, columns.empty_table())
+    if any(source.table for source in inputs.sources.values()):
+        for name in sorted(summary.columns.keys() - {"orders"}):
+            _check_ids(warehouse, name)
     return summary
+
+
+def _check_ids(warehouse: Warehouse, name: str) -> None:
+    """A table's integer 7 and a file's 007 would leave someone who opted out unsuppressed."""
+    orders, customers, other = (
+        f"select distinct customer_id from {warehouse.ours(INCOMING + table)}"
+        for table in ("orders", "customers", name)
+    )
+    known = orders if name == "customers" else f"{orders} union distinct {customers}"
+    loose = "trim(leading '0' from lower(replace(replace(customer_id, ',', ''), ' ', '')))"
+    unknown = f"select {loose} from ({other} except distinct ({known})) as strangers"
+    unlisted = f"select {loose} from (({known}) except distinct {other}) as others"
+    if alike := warehouse.count(f"({unknown} intersect distinct {unlisted}) as alike"):
+        raise ClvError(
+            f"{alike:,} customer ids in the {name} nearly match those in the orders. They differ "
+            "only in leading zeros, letter case, commas or spaces. Write them the same way in both."
+        )
+    must_meet = name != "suppressions" and warehouse.count(f"({other}) as listed")
+    if must_meet and not warehouse.count(f"({other} intersect distinct {orders}) as shared"):
+        raise ClvError(
+            f"No customer id in the {name} is in the orders. Under inputs.{name}, name the "
+            "column that has the orders' ids, as in `columns: {customer_id: NAME}`."
+        )
 
 
 def _order_days(warehouse: Warehouse) -> pd.DataFrame:

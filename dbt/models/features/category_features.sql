@@ -1,34 +1,24 @@
-with sold as (
-    select
-        customer_id,
-        order_date,
-        category,
-        amount
-    from {{ ref('stg_orders') }}
-    where amount > 0 and category is not null
-),
-
-category_days as (
+with category_totals as (
     select
         category,
-        order_date,
-        sum(amount) as sales
-    from sold
-    group by category, order_date
+        period_end,
+        sum(sales) as sales
+    from {{ ref('category_periods') }}
+    group by category, period_end
 ),
 
 -- The largest category is judged anew at each date, or later sales would leak into earlier rows.
 ranked as (
     select
         dates.as_of_date,
-        category_days.category,
+        category_totals.category,
         row_number() over (
             partition by dates.as_of_date
-            order by sum(category_days.sales) desc, md5(category_days.category) asc
+            order by sum(category_totals.sales) desc, md5(category_totals.category) asc
         ) as size_rank
     from {{ ref('as_of_dates') }} as dates
-    inner join category_days on dates.as_of_date > category_days.order_date
-    group by dates.as_of_date, category_days.category
+    inner join category_totals on dates.as_of_date >= category_totals.period_end
+    group by dates.as_of_date, category_totals.category
 ),
 
 main_group as (
@@ -50,9 +40,9 @@ customer_categories as (
         spine.customer_id,
         spine.as_of_date,
         events.category,
-        sum(events.amount) as sales,
-        max(case when events.order_date >= dates.back_6m then 1 else 0 end) as recent
-    from {{ events_before_each_date('sold', 'order_date') }}
+        sum(events.sales) as sales,
+        max(case when events.last_order_date >= dates.back_6m then 1 else 0 end) as recent
+    from {{ events_before_each_date(ref('category_periods'), 'last_order_date') }}
     group by spine.customer_id, spine.as_of_date, events.category
 )
 

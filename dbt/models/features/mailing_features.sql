@@ -2,7 +2,7 @@ select
     spine.customer_id,
     spine.as_of_date,
     max(events.mail_date) as last_mail_date,
-    {{ as_float('sum(events.cost)') }} as mailing_cost,
+    {{ from_ticks('sum(events.cost)') }} as mailing_cost,
     -- Last month's mailings count in full, and each of the five months before half as much.
     sum(
         case

@@ -9,18 +9,18 @@ select
     min(case when events.is_purchase then events.order_date end) as first_purchase_date,
     max(case when events.is_purchase then events.order_date end) as last_purchase_date,
     {{ count_where('events.is_purchase') }} as purchases,
-    {{ as_float('sum(events.gross_sales)') }} as gross_sales,
-    {{ as_float('sum(events.gross_sales) - sum(events.net_sales)') }} as returns,
-    {{ as_float('sum(events.net_sales)') }} as net_sales,
-    {{ gross_margin('sum(events.known_margin)', 'sum(events.uncosted_sales)') }} as gross_margin,
-    {{ as_float('sum(events.units)') }} as units,
+    {{ from_ticks('sum(events.gross_sales)') }} as gross_sales,
+    {{ from_ticks('sum(events.gross_sales) - sum(events.net_sales)') }} as returns,
+    {{ from_ticks('sum(events.net_sales)') }} as net_sales,
+    {{ from_ticks('sum(events.margin)') }} as gross_margin,
+    {{ from_ticks('sum(events.units)') }} as units,
     {% for months in [3, 6, 12] %}
         {% set recent = 'events.order_date >= dates.back_' ~ months ~ 'm' %}
         {{ count_where('events.is_purchase and ' ~ recent) }} as purchases_{{ months }}m,
-        {{ sum_where(net, recent) }} as net_sales_{{ months }}m,
+        {{ total_where(net, recent) }} as net_sales_{{ months }}m,
     {% endfor %}
     {{ count_where('events.is_purchase and ' ~ year_ago) }} as purchases_year_ago,
-    {{ sum_where(net, year_ago) }} as net_sales_year_ago,
-    {{ sum_where(net, two_years_ago) }} as net_sales_two_years_ago
+    {{ total_where(net, year_ago) }} as net_sales_year_ago,
+    {{ total_where(net, two_years_ago) }} as net_sales_two_years_ago
 from {{ events_before_each_date(ref('customer_days'), 'order_date') }}
 group by spine.customer_id, spine.as_of_date

@@ -37,5 +37,5 @@ select
     holdout,
     recorded_in,
     -- Held out is charged like mailed. Otherwise the next list would undo the experiment.
-    {{ as_exact('coalesce(cost, ' ~ var('piece_cost') ~ ')') }} as cost
+    {{ to_ticks('coalesce(cost, ' ~ var('piece_cost') ~ ')') }} as cost
 from assigned

@@ -17,7 +17,7 @@ select
     mailings.customer_id,
     min(mailings.mail_date) as mail_date,
     {{ count_where('not mailings.holdout') }} = 0 as holdout,
-    {{ sum_where('mailings.cost', 'not mailings.holdout') }} as cost
+    {{ total_where('mailings.cost', 'not mailings.holdout') }} as cost
 from {{ ref('mail_events') }} as mailings
 inner join tests
     on mailings.recorded_in = tests.recorded_in and mailings.campaign = tests.campaign

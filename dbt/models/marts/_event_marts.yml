@@ -9,7 +9,7 @@ models:
         data_type: date
         description: Before the run's as-of date.
       - name: gross_sales
-        data_type: &float "{{ 'double precision' if target.type == 'postgres' else 'double' }}"
+        data_type: &float "{{ 'double' if target.type in ('spark', 'databricks') else 'double precision' }}"
         description: The sum of positive lines.
       - name: returns
         data_type: *float

@@ -24,7 +24,7 @@ models:
         description: Purchases after the first.
       - &t_x
         name: t_x
-        data_type: &float "{{ 'double precision' if target.type == 'postgres' else 'double' }}"
+        data_type: &float "{{ 'double' if target.type in ('spark', 'databricks') else 'double precision' }}"
         description: Weeks from the first purchase to the last.
       - &tenure_weeks
         name: tenure_weeks

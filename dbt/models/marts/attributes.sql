@@ -27,7 +27,7 @@ ranked as (
 first_orders as (
     select
         customer_id,
-        {{ as_float('sum(sales)') }} as first_order_value,
+        {{ from_ticks('sum(sales)') }} as first_order_value,
         cast(sum(line_count) as bigint) as first_order_lines,
         case
             when {{ 'true' if var('has_categories') else 'false' }} then count(category)

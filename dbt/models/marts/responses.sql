@@ -20,7 +20,7 @@ select
     tests.customer_id,
     tests.holdout,
     tests.cost,
-    {{ as_float('coalesce(sold.net_sales, 0)') }} as response_net_sales,
+    {{ from_ticks('coalesce(sold.net_sales, 0)') }} as response_net_sales,
     ledger.household,
     ledger.below_cut,
     ledger.band,

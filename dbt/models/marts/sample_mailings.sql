@@ -1,7 +1,7 @@
 select
     mailings.customer_id,
     mailings.mail_date,
-    {{ as_float('mailings.cost') }} as cost,
+    {{ from_ticks('mailings.cost') }} as cost,
     mailings.holdout
 from {{ ref('mail_events') }} as mailings
 inner join {{ ref('buyers') }} as buyers on mailings.customer_id = buyers.customer_id

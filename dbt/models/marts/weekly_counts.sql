@@ -36,7 +36,7 @@ select
     customer_id,
     {{ add_days('as_of_date', 'week_offset_days') }} as week_start,
     {{ count_where('is_purchase') }} as purchases,
-    {{ as_float('sum(net_sales)') }} as net_sales,
+    {{ from_ticks('sum(net_sales)') }} as net_sales,
     {{ count_where('is_mailing') }} as mailings
 from dated
 group by customer_id, as_of_date, week_offset_days

@@ -19,10 +19,10 @@ sold as (
     select
         snapshots.customer_id,
         snapshots.as_of_date,
-        {{ as_float('sum(later.net_sales)') }} as net_sales,
-        {{ as_float('sum(later.gross_sales)') }} as gross_sales,
+        {{ from_ticks('sum(later.net_sales)') }} as net_sales,
+        {{ from_ticks('sum(later.gross_sales)') }} as gross_sales,
         {{ count_where('later.is_purchase') }} as purchases,
-        {{ gross_margin('sum(later.known_margin)', 'sum(later.uncosted_sales)') }} as margin
+        {{ from_ticks('sum(later.margin)') }} as margin
     from snapshots
     inner join {{ ref('customer_days') }} as later
         on

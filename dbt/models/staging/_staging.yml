@@ -24,6 +24,6 @@ sources:
 
 models:
   - name: stg_orders
-    description: One row per order line, with money as exact decimals.
+    description: One row per order line, with money and units in ticks (ten-thousandths).
   - name: stg_mailings
     description: One row per recorded mailing. An unnamed campaign is named after its date.
