@@ -27,7 +27,7 @@ PRIOR_WEIGHTS = {
 LOG_WEIGHT_PRIOR_SD = 1.0
 SLOPE_PRIOR_SD = 0.1
 # Sales vary more than Poisson counts do, and one customer appears in several windows.
-DISPERSION = 4.0
+DISPERSION = 8.0
 
 
 @dataclass(frozen=True)

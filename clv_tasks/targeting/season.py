@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
-from clv_tasks.targeting.timeline import Snapshot, months_between
+from clv_tasks.targeting.timeline import months_between
 from clv_tasks.windows import add_months
 
 FITTED_MONTHS = 36
@@ -166,47 +166,3 @@ def _fit(
         months_shown = 12 - np.trace(posterior[_SEASON, _SEASON] @ smooth) / season_variance
         season_variance = (season @ smooth @ season + SEASON_SD**2) / (months_shown + 1)
     return effects, posterior
-
-
-# Superseded by level.total_at.
-@dataclass(frozen=True)
-class Window:
-    """The totals of one snapshot."""
-
-    as_of: date
-    end: date
-    history_months: float
-    modelled: float
-    actual: float  # NaN while the window is open
-    chance_variance: float  # of the log of the total, from who happens to order
-
-    @classmethod
-    def of(cls, snapshot: Snapshot) -> "Window":
-        rows = snapshot.customers
-        modelled = rows["expected_net_sales"].sum()
-        variance = 2 * rows["expected_net_sales"] @ rows["expected_order_value"] / modelled**2
-        actual = rows["outcome_net_sales"].astype(float).sum(min_count=1)
-        return cls(
-            snapshot.as_of, snapshot.window_end, snapshot.history_months, modelled, actual, variance
-        )
-
-
-@dataclass(frozen=True)
-class Season:
-    factor: float
-    years: int  # how many earlier years it rests on
-
-
-def season_at(today: Window, windows: list[Window]) -> Season:
-    same_months = [
-        w
-        for w in windows
-        if w.end <= today.as_of and w.as_of.month == today.as_of.month and w.actual > 0
-    ]
-    precision, evidence = 0.25**-2, 0.0
-    for w in same_months:
-        age = today.as_of.year - w.as_of.year
-        variance = 0.07**2 * age + w.chance_variance + (3 / w.history_months) ** 6
-        precision += 1 / variance
-        evidence += np.log(w.actual / w.modelled) / variance
-    return Season(float(np.exp(evidence / precision)), len(same_months))
