@@ -1,6 +1,6 @@
 """What CHAID and C4.5 share: a multiway tree grown on counts of binned columns."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -42,7 +42,6 @@ class BinnedTree(ClassifierMixin, BaseEstimator):
         if len(self.classes_) != 2:
             raise NotEnoughData("A response model needs both buyers and non-buyers.")
         self.edges_ = [_upper_edges(column, self.bins) for column in values.T]
-        self.has_missing_ = np.isnan(values).any(axis=0)
         self.root_ = self._build(self._codes(values), bought)
         return self
 
@@ -85,25 +84,25 @@ class BinnedTree(ClassifierMixin, BaseEstimator):
         )
         return replace(leaf, column=column, branch_of_bin=tuple(branch_of_bin), children=children)
 
-    def branches(self, names: Sequence[str]) -> Iterator[tuple[int, str, int, int]]:
+    def branches(self, names: list[str], gaps: list[bool]) -> Iterator[tuple[int, str, int, int]]:
         """The depth, condition, customers and buyers of every branch, in reading order."""
 
         def below(node: Node, depth: int) -> Iterator[tuple[int, str, int, int]]:
             for i, child in enumerate(node.children):
-                condition = self._condition(node, i, names[node.column])
+                condition = self._condition(node, i, names[node.column], gaps[node.column])
                 yield depth, condition, child.customers, child.buyers
                 yield from below(child, depth + 1)
 
         return below(self.root_, 1)
 
-    def _condition(self, node: Node, branch: int, name: str) -> str:
+    def _condition(self, node: Node, branch: int, name: str, has_gaps: bool) -> str:
         edges = self.edges_[node.column]
         bins = [b for b in range(len(edges) + 1) if node.branch_of_bin[b] == branch]
         if not bins:
             return f"{name} is missing"
         limits = [f"over {edges[bins[0] - 1]:,.6g}"] if bins[0] > 0 else []
         limits += [f"at most {edges[bins[-1]]:,.6g}"] if bins[-1] < len(edges) else []
-        missing = self.has_missing_[node.column] and node.branch_of_bin[-1] == branch
+        missing = has_gaps and node.branch_of_bin[-1] == branch
         return f"{name} is {' and '.join(limits) or 'known'}{', or missing' if missing else ''}"
 
 

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from clv_tasks.errors import NotEnoughData
+from clv_tasks.models.customer_base import CustomerBaseModel
+
 MAX_COHORTS = 6
 POOLED = "All"
+MIN_CUSTOMERS = 100
 
 
 @dataclass(frozen=True)
@@ -39,15 +43,21 @@ def acquisition_cohorts(customers: pd.DataFrame, months: int | None) -> list[Coh
     return [Cohort((start + int(step) * length).to_timestamp(), length) for step in steps]
 
 
+def fit_cohort(members: pd.DataFrame) -> CustomerBaseModel:
+    if len(members) < MIN_CUSTOMERS:
+        raise NotEnoughData(f"A cohort needs {MIN_CUSTOMERS} customers.")
+    return CustomerBaseModel.fit(members)
+
+
 def count_inherited(cohorts: list[Cohort], customers: pd.DataFrame) -> int:
     """How many first cohorts look like old customers whom the log merely met first.
 
     A log that starts after the business did opens with a crowd of such "new" customers.
     """
     sizes = pd.Series([len(cohort.members(customers)) for cohort in cohorts])
-    later = sizes.iloc[:-1]  # the newest cohort may still be filling
-    count = 0
-    while count < len(later) - 1 and sizes[count] > 1.5 * later.iloc[count + 1 :].median():
+    full = sizes.iloc[:-1]  # the newest cohort may still be filling
+    most, count = min(len(full) - 1, 12 // cohorts[0].months), 0
+    while count < most and sizes[count] > 1.5 * full.iloc[count + 1 :].median():
         count += 1
     return count
 

@@ -57,9 +57,9 @@ def compare_classifiers(timeline: Timeline) -> Finding:
     if len(profits):
         tables["later_profit"] = profits.rename_axis("Policy name").reset_index()
         metrics |= {f"profit_{name}": profit for name, profit in profits["Mean"].items()}
-    names = [name.replace("_", " ") for name in FEATURES]
+    named = pd.DataFrame(inputs, columns=[name.replace("_", " ") for name in FEATURES])
     trees = {name: CLASSIFIERS[name](settings.seed).fit(inputs, bought) for name in TREES}
-    listings = {f"{LABELS[name]} rules": describe_tree(tree, names) for name, tree in trees.items()}
+    listings = {f"{LABELS[name]} rules": describe_tree(tree, named) for name, tree in trees.items()}
     return Finding(TITLE, sentences, tables, [chart], metrics, listings=listings)
 
 

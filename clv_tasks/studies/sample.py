@@ -9,7 +9,7 @@ import pandas as pd
 from clv_tasks.config.settings import Settings
 from clv_tasks.errors import NotEnoughData
 from clv_tasks.models.customer_base import SCORE_COLUMNS, CustomerBaseModel
-from clv_tasks.studies.cohorts import Cohort, acquisition_cohorts
+from clv_tasks.studies.cohorts import Cohort, acquisition_cohorts, count_inherited
 from clv_tasks.targeting.ranking import rank_order
 from clv_tasks.windows import HISTORY_MONTHS
 
@@ -65,6 +65,13 @@ class Sample:
     @property
     def cohorts(self) -> list[Cohort]:
         return acquisition_cohorts(self.today, self.settings.study.cohort_months)
+
+    @property
+    def inherited_cohorts(self) -> list[Cohort]:
+        cohorts = self.cohorts
+        if self.first_order < cohorts[0].start:  # the log began before the months followed
+            return []
+        return cohorts[: count_inherited(cohorts, self.today)]
 
     def on(self, day: pd.Timestamp) -> pd.DataFrame:
         return self.history[self.history["as_of_date"] == day]

@@ -7,10 +7,9 @@ import pandas as pd
 from clv_tasks.errors import NotEnoughData
 from clv_tasks.findings import Finding
 from clv_tasks.models import ParetoNBD
-from clv_tasks.models.customer_base import CustomerBaseModel
-from clv_tasks.studies.cohorts import POOLED, Cohort, stack
+from clv_tasks.studies.cohorts import MIN_CUSTOMERS, POOLED, Cohort, fit_cohort, stack
 from clv_tasks.studies.cold_start import rule
-from clv_tasks.studies.cold_start.trial import Trial
+from clv_tasks.studies.cold_start.trial import Trial, skipped_in_words
 
 TITLE = "Telling good customers early"
 
@@ -21,14 +20,12 @@ def first_year_purchases(model: ParetoNBD) -> float:
 
 
 def cohort_classifier(trial: Trial) -> Finding:
-    pooled_cutoff = rule.nearest_corner(_refit(trial, None, trial.set_on))
     fits, errors, matrices, failed = {}, {}, {}, defaultdict(list)
     for cohort in [*trial.cohorts, None]:
         name = cohort.name if cohort else POOLED
         try:
             fits[name] = _parameters(_members(trial, cohort, trial.sample.dates[-1]))
-            cutoff = _cutoff(trial, cohort, pooled_cutoff)
-            forecast = _refit(trial, cohort, trial.judged_on)
+            forecast, cutoff = _judged_forecast(trial, cohort)
         except NotEnoughData as reason:
             failed[str(reason)].append(name)
             continue
@@ -37,7 +34,7 @@ def cohort_classifier(trial: Trial) -> Finding:
         matrices[name] = {"P(alive) cut-off": cutoff} | rule.confusion(called, good)
         errors[name] = rule.holdout_errors(forecast, cutoff)
     tables = {"confusion_matrix": matrices, "holdout_errors": errors, "cohort_fits": fits}
-    sentences = _method(trial)
+    sentences = [_method(trial)]
     metrics = {"good_spend": trial.good_spend, "window_months": trial.months}
     if pooled := matrices.get(POOLED):
         sentences.append(f"Over all cohorts, {rule.in_words(pooled)}")
@@ -56,23 +53,19 @@ def _members(trial: Trial, cohort: Cohort | None, day: pd.Timestamp) -> pd.DataF
     return cohort.members(rows) if cohort else rows
 
 
-def _refit(trial: Trial, cohort: Cohort | None, day: pd.Timestamp) -> pd.DataFrame:
-    if cohort and cohort.start + pd.DateOffset(months=max(cohort.months, 3)) > day:
+def _judged_forecast(trial: Trial, cohort: Cohort | None) -> tuple[pd.DataFrame, float]:
+    """P(alive) is on a different scale in every fit, so one model serves both windows."""
+    if cohort and cohort.start + pd.DateOffset(months=max(cohort.months, 3)) > trial.judged_on:
         raise NotEnoughData("Too young to have had a model of its own when the window began.")
-    rows = _members(trial, cohort, day)
-    return trial.forecast(CustomerBaseModel.fit(rows), rows)
-
-
-def _cutoff(trial: Trial, cohort: Cohort | None, pooled: float) -> float:
-    """A cohort that was too young in the first window borrows everyone's."""
-    try:
-        return rule.nearest_corner(_refit(trial, cohort, trial.set_on)) if cohort else pooled
-    except NotEnoughData:
-        return pooled
+    rows, earlier = (_members(trial, cohort, day) for day in (trial.judged_on, trial.set_on))
+    model = fit_cohort(rows)
+    if len(earlier) < MIN_CUSTOMERS:  # it had hardly arrived, so older customers stand in
+        earlier = trial.sample.on(trial.set_on)
+    return trial.forecast(model, rows), rule.nearest_corner(trial.forecast(model, earlier))
 
 
 def _parameters(rows: pd.DataFrame) -> dict[str, float]:
-    model = CustomerBaseModel.fit(rows)
+    model = fit_cohort(rows)
     purchases = model.purchases
     return {
         "Customers": len(rows),
@@ -84,18 +77,12 @@ def _parameters(rows: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def _method(trial: Trial) -> list[str]:
+def _method(trial: Trial) -> str:
     stated = trial.sample.settings.study.good_customer_spend
     source = "study.good_customer_spend pro rata" if stated else "the top quarter of repeat buyers"
-    sentences = [
+    return (
         f"A good customer brings over {trial.good_spend:,.0f} in net sales in {trial.months} "
         f"months ({source}). One is called good when the forecast passes that and P(alive) reaches "
         f"a cut-off. The cut-off is set on the {trial.months} months from {trial.set_on.date()}, "
-        f"and judged on those from {trial.judged_on.date()}."
-    ]
-    if trial.skipped:
-        sentences.append(
-            f"Left out as customers from before the log: {', '.join(c.name for c in trial.skipped)}"
-            ". To keep them, set study.skip_first_cohorts to 0."
-        )
-    return sentences
+        f"and judged on those from {trial.judged_on.date()}.{skipped_in_words(trial.skipped)}"
+    )

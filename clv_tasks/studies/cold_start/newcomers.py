@@ -20,15 +20,14 @@ def classify_newcomers(trial: Trial, customers: pd.DataFrame, attributes: pd.Dat
     """Over all `customers`, not only the sample that the models are fitted to."""
     months, spend = trial.sample.settings.study.new_customer_months, trial.good_spend
     past = [_newest(trial.sample.on(day), months) for day in (trial.set_on, trial.judged_on)]
-    setting, judged = (_forecast(trial, rows, attributes) for rows in past)
+    setting, judged = _forecasts(trial, past, attributes)
     cutoff, good = rule.nearest_corner(setting), judged["actual_net_sales"] > spend
-    matrix = {"P(alive) cut-off": cutoff} | rule.confusion(
-        rule.is_good(judged, cutoff, spend), good
-    )
+    matrix = rule.confusion(rule.is_good(judged, cutoff, spend), good)
     past_chance = rule.chance_of_good(setting, judged, spend)
 
     rows = _newest(customers[customers["first_purchase_date"] >= trial.cohorts[0].start], months)
-    forecast = _forecast(trial, rows, attributes)
+    setting, forecast = _forecasts(trial, [past[1], rows], attributes)
+    cutoff = rule.nearest_corner(setting)
     called = rule.is_good(forecast, cutoff, spend)
     classes = rows[["customer_id", "first_purchase_date"]].assign(
         predicted_class=np.where(called, "good", "other"),
@@ -37,12 +36,16 @@ def classify_newcomers(trial: Trial, customers: pd.DataFrame, attributes: pd.Dat
         expected_net_sales=forecast["expected_net_sales"],
     )
     classes = classes.sort_values(["probability_good", "customer_id"], ascending=[False, True])
-    metrics = {"called_good": int(called.sum()), "auc": roc_auc_score(good, past_chance)}
+    metrics = {
+        "called_good": int(called.sum()),
+        "cutoff": cutoff,
+        "auc": roc_auc_score(good, past_chance),
+    }
     sentences = [
         f"Of {len(rows):,} customers acquired since {rows['first_purchase_date'].min().date()}, "
         f"{called.sum():,} are called good: expected to bring over {spend:,.0f} in the next "
-        f"{trial.months} months. Their probabilities add up to "
-        f"{classes['probability_good'].sum():,.0f}, as many of the others will surprise. "
+        f"{trial.months} months. Some of the others will surprise, and the probabilities add up "
+        f"to {classes['probability_good'].sum():,.0f}. "
         "new_customers.csv has each one's class and probability.",
         f"Among the newest customers on {trial.judged_on.date()}, {rule.in_words(matrix)} The "
         f"probabilities foresaw {past_chance.sum():,.0f} good ones, with an AUC of "
@@ -66,8 +69,13 @@ def _newest(rows: pd.DataFrame, months: int) -> pd.DataFrame:
     return newest
 
 
-def _forecast(trial: Trial, rows: pd.DataFrame, attributes: pd.DataFrame) -> pd.DataFrame:
-    """A newcomer has little history, so the model learns from the older cohorts' first orders."""
-    known = trial.sample.on(rows["as_of_date"].iloc[0])
+def _forecasts(
+    trial: Trial, snapshots: list[pd.DataFrame], attributes: pd.DataFrame
+) -> list[pd.DataFrame]:
+    """All by the model of the last one's date, so that a cut-off carries over between them.
+
+    A newcomer has little history, so the model learns from the older cohorts' first orders.
+    """
+    known = trial.sample.on(snapshots[-1]["as_of_date"].iloc[0])
     model = CustomerBaseModel.fit(known, first_order_covariates(known, attributes), ridge=RIDGE)
-    return trial.forecast(model, rows, first_order_covariates(rows, attributes))
+    return [trial.forecast(model, r, first_order_covariates(r, attributes)) for r in snapshots]

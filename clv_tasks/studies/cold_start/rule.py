@@ -12,12 +12,15 @@ from sklearn.metrics import roc_curve
 from clv_tasks.errors import NotEnoughData
 
 MIN_EACH_WAY = 10
+SURELY_ALIVE = 0.99
 
 
 def nearest_corner(forecast: pd.DataFrame) -> float:
     """The P(alive) from which to call a customer active: nearest the ROC curve's top left."""
     bought = forecast["actual_purchases"] > 0
     _require_both(bought, "bought again")
+    if forecast["p_alive"].min() > SURELY_ALIVE:
+        return 0.0  # the model sees no dropout, and a cut-off would divide rounding errors
     false_rate, true_rate, cutoffs = roc_curve(bought, forecast["p_alive"], drop_intermediate=False)
     # The first point calls nobody active, at an infinite cut-off.
     return float(cutoffs[1 + np.argmin(np.hypot(false_rate, 1 - true_rate)[1:])])

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from clv_tasks.errors import NotEnoughData
 from clv_tasks.models.customer_base import CustomerBaseModel
-from clv_tasks.studies.cohorts import Cohort, count_inherited
+from clv_tasks.studies.cohorts import MIN_CUSTOMERS, Cohort
 from clv_tasks.studies.sample import Sample
 from clv_tasks.windows import horizon_weeks
 
@@ -28,7 +29,8 @@ class Trial:
 
     @classmethod
     def plan(cls, sample: Sample) -> "Trial":
-        cohorts, skip = sample.cohorts, _cohorts_to_skip(sample)
+        cohorts, stated = sample.cohorts, sample.settings.study.skip_first_cohorts
+        skip = len(sample.inherited_cohorts) if stated is None else stated
         if skip >= len(cohorts):
             raise NotEnoughData(f"study.skip_first_cohorts leaves none of {len(cohorts)} cohorts.")
         history = sample.history
@@ -41,15 +43,15 @@ class Trial:
             raise NotEnoughData(
                 f"It needs {3 * MIN_WINDOW_MONTHS} months of newly acquired customers, to fit, "
                 f"set the cut-off and judge it, and there are {len(dates)}."
+                f"{skipped_in_words(cohorts[:skip])}"
             )
         set_on, judged_on = dates[-1 - 2 * months], dates[-1 - months]
-        if stated := sample.settings.study.good_customer_spend:
-            spend = stated * months / 12
-        else:
-            sales = pd.Series(sample.growth(sample.on(set_on), judged_on, "net_sales"))
-            if not (sales > 0).any():
-                raise NotEnoughData("No customer bought again in the window that sets the rule.")
-            spend = float(f"{sales[sales > 0].quantile(GOOD_QUANTILE):.2g}")
+        if len(sample.on(set_on)) < MIN_CUSTOMERS:
+            raise NotEnoughData(
+                f"It needs {MIN_CUSTOMERS} new customers by {set_on.date()}, and there were "
+                f"{len(sample.on(set_on))}.{skipped_in_words(cohorts[:skip])}"
+            )
+        spend = _good_spend(sample, set_on, judged_on, months)
         return cls(sample, cohorts[skip:], cohorts[:skip], months, set_on, judged_on, spend)
 
     def forecast(
@@ -67,9 +69,19 @@ class Trial:
         )
 
 
-def _cohorts_to_skip(sample: Sample) -> int:
-    if (stated := sample.settings.study.skip_first_cohorts) is not None:
-        return stated
-    if sample.first_order < sample.cohorts[0].start:  # the log began before the months followed
-        return 0
-    return count_inherited(sample.cohorts, sample.today)
+def _good_spend(sample: Sample, start: pd.Timestamp, end: pd.Timestamp, months: int) -> float:
+    if stated := sample.settings.study.good_customer_spend:
+        return stated * months / 12
+    sales = sample.growth(sample.on(start), end, "net_sales")
+    if not (sales > 0).any():
+        raise NotEnoughData("No customer bought again in the window that sets the rule.")
+    return float(f"{np.quantile(sales[sales > 0], GOOD_QUANTILE):.2g}")
+
+
+def skipped_in_words(skipped: list[Cohort]) -> str:
+    if not skipped:
+        return ""
+    return (
+        f" Those first seen before {skipped[-1].end:%Y-%m} are left out, as older customers whom "
+        "the log merely met first. To keep them, set study.skip_first_cohorts to 0."
+    )

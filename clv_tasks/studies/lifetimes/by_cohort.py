@@ -6,8 +6,7 @@ import pandas as pd
 
 from clv_tasks.errors import NotEnoughData
 from clv_tasks.findings import Chart, Finding
-from clv_tasks.models.customer_base import CustomerBaseModel
-from clv_tasks.studies.cohorts import POOLED, Cohort, stack
+from clv_tasks.studies.cohorts import POOLED, Cohort, fit_cohort, stack
 from clv_tasks.studies.lifetimes import tables
 from clv_tasks.studies.lifetimes.cox import NestedCox
 from clv_tasks.studies.lifetimes.hypotheses import HYPOTHESES, UNTESTED, verdicts
@@ -47,7 +46,7 @@ def cohort_lifetimes(sample: Sample) -> Finding:
 
 def _follow(sample: Sample, cohort: Cohort | None) -> tuple[Panel, pd.Series]:
     history = cohort.members(sample.history) if cohort else sample.history
-    model = CustomerBaseModel.fit(cohort.members(sample.today)) if cohort else sample.model
+    model = fit_cohort(cohort.members(sample.today)) if cohort else sample.model
     panel = Panel.build(history, model, sample.settings.economics)
     rows = history[history["month"] >= FIRST_DECISION_MONTH]
     p_alive = model.purchases.p_alive(rows["x"], rows["t_x"], rows["tenure_weeks"])

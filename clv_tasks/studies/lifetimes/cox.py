@@ -10,7 +10,7 @@ from lifelines.exceptions import ConvergenceError, ConvergenceWarning
 from scipy.special import chdtrc, ndtr
 
 from clv_tasks.errors import NotEnoughData
-from clv_tasks.studies.lifetimes.terms import Plan, Term, design
+from clv_tasks.studies.lifetimes.terms import Plan, design
 from clv_tasks.studies.lifetimes.variables import VARIABLES
 
 NO_RISK = -50.0  # the log hazard of a customer on the safe side of a decisive variable
@@ -47,6 +47,8 @@ class CoxFit:
 class NestedCox:
     plan: Plan
     steps: dict[int, CoxFit]  # each holds the plan's first terms; step 0 holds none
+    # The card and demographics alone. They act through buying, which the steps hold fixed.
+    profile: CoxFit
 
     @property
     def full(self) -> CoxFit:
@@ -73,13 +75,8 @@ def fit_nested(spells: pd.DataFrame, values: pd.DataFrame) -> NestedCox:
         rows, width = plan.can_end(plan.values, step), sum(s <= step for s in of_terms)
         fit = fit_cox(plan.spells[rows], matrix[rows, :width], steps[max(steps)].effects)
         steps[step] = replace(fit, unbounded=sum(s <= step for s in of_decisive))
-    return NestedCox(plan, steps)
-
-
-def fit_profile(plan: Plan) -> tuple[list[Term], CoxFit]:
-    """The card and demographics alone. They act through buying, which the paper holds fixed."""
-    terms = [term for term in plan.terms if VARIABLES[term.variable].is_profile]
-    return terms, fit_cox(plan.spells, design(plan.values, terms), np.empty(0))
+    profile = fit_cox(plan.spells, design(plan.values, plan.profile_terms), np.empty(0))
+    return NestedCox(plan, steps, profile)
 
 
 def fit_cox(spells: pd.DataFrame, matrix: np.ndarray, first_effects: np.ndarray) -> CoxFit:

@@ -8,6 +8,7 @@ from scipy.special import chdtrc, ndtr
 
 from clv_tasks.studies.lifetimes.cox import CoxFit, NestedCox
 from clv_tasks.studies.lifetimes.terms import Plan, Term
+from clv_tasks.studies.lifetimes.variables import VARIABLES
 
 SIGNIFICANCE = 0.05
 SUPPORTED, PARTLY, CONTRADICTED = "Supported", "Partly supported", "Contradicted"
@@ -47,15 +48,6 @@ def verdicts(cox: NestedCox) -> dict[str, Verdict]:
     return {name: _judge(cox, hypothesis) for name, hypothesis in HYPOTHESES.items()}
 
 
-def profile_verdicts(plan: Plan, terms: list[Term], fit: CoxFit) -> dict[str, Verdict]:
-    held = {term.variable for term in terms}
-    return {
-        name: _judge_effect(hypothesis, plan, terms, fit)
-        for name, hypothesis in HYPOTHESES.items()
-        if hypothesis.variable in held
-    }
-
-
 def peak_interpurchase_days(cox: NestedCox) -> float | None:
     """The top of the inverted U, if both terms are significant and it lies within the data."""
     both = cox.plan.positions("ait") + cox.plan.positions("ait_squared")
@@ -74,12 +66,19 @@ def _judge(cox: NestedCox, hypothesis: Hypothesis) -> Verdict:
     if decisive := plan.decisive.get(name):
         side = "above" if decisive.sign > 0 else "below"
         words = (
-            f"Hardly any lifetime ended with this {side} {decisive.value:,g}: too strong to size."
+            f"Hardly any lifetime ended with “{VARIABLES[name].label.lower()}” {side} "
+            f"{decisive.value:,g}. The effect is too strong to measure."
         )
         return Verdict(SUPPORTED if hypothesis.sign * decisive.sign >= 0 else CONTRADICTED, words)
     if name == "ait":
         return _judge_timing(cox)
-    return _judge_effect(hypothesis, plan, plan.terms, cox.full)
+    verdict = _judge_effect(hypothesis, plan, plan.terms, cox.full)
+    if verdict.result == UNCLEAR and VARIABLES[name].is_profile:
+        alone = _judge_effect(hypothesis, plan, plan.profile_terms, cox.profile)
+        if alone.result != UNCLEAR:
+            words = f"{alone.words} Among customers who buy alike, it makes no clear difference."
+            return Verdict(f"{alone.result}, through buying", words)
+    return verdict
 
 
 def _judge_effect(hypothesis: Hypothesis, plan: Plan, terms: list[Term], fit: CoxFit) -> Verdict:

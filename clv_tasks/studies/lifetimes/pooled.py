@@ -7,14 +7,12 @@ from clv_tasks.errors import NotEnoughData
 from clv_tasks.findings import Chart, Finding
 from clv_tasks.models.fit_finding import combine
 from clv_tasks.studies.lifetimes import tables
-from clv_tasks.studies.lifetimes.cox import CoxFit, NestedCox, fit_nested, fit_profile
+from clv_tasks.studies.lifetimes.cox import CoxFit, NestedCox, fit_nested
 from clv_tasks.studies.lifetimes.hypotheses import (
     peak_interpurchase_days,
-    profile_verdicts,
-    verdicts,
 )
 from clv_tasks.studies.lifetimes.panel import Panel, months_at_risk
-from clv_tasks.studies.lifetimes.terms import Plan, Term
+from clv_tasks.studies.lifetimes.terms import Term
 from clv_tasks.studies.lifetimes.variables import VARIABLES, measure
 from clv_tasks.studies.sample import Sample
 
@@ -29,10 +27,14 @@ def fit_drivers(panel: Panel, attributes: pd.DataFrame) -> NestedCox:
 def pooled_lifetimes(sample: Sample) -> Finding:
     panel = Panel.of(sample)
     parts = [_durations(panel)]
+    if inherited := sample.inherited_cohorts:
+        caveat = (
+            f"Many of those first seen before {inherited[-1].end:%Y-%m} are probably older than "
+            "the log, so their lifetimes are understated."
+        )
+        parts.append(Finding("", [caveat]))
     try:
-        cox = fit_drivers(panel, sample.attributes)
-        parts.append(_drivers(cox))
-        parts.append(_profile(cox.plan))
+        parts.append(_drivers(fit_drivers(panel, sample.attributes)))
     except NotEnoughData as reason:
         parts.append(Finding("", [str(reason)]))
     return combine(TITLE, parts)
@@ -100,26 +102,16 @@ def _drivers(cox: NestedCox) -> Finding:
     if absent := [VARIABLES[name].label.lower() for name in plan.left_out]:
         sentences.append(f"The data cannot show the effect of: {'; '.join(absent)}.")
     shown = {
-        "hypotheses": tables.verdict_table(verdicts(cox)),
+        "hypotheses": tables.verdict_table(cox),
         "cox_models": tables.step_table(cox),
         "cox_coefficients": tables.coefficient_table(cox),
     }
     metrics = {f"cox_r_squared_{step}": cox.r_squared(step) for step in cox.steps if step}
     if peak := peak_interpurchase_days(cox):
         metrics["peak_interpurchase_days"] = peak
-    return Finding("", sentences, shown, metrics=metrics | _effects("cox", plan.terms, cox.full))
-
-
-def _profile(plan: Plan) -> Finding:
-    terms, fit = fit_profile(plan)
-    if not (judged := profile_verdicts(plan, terms, fit)):
-        return Finding("", [])
-    sentence = (
-        "That model compares customers who buy alike, which hides what a card or an income does "
-        "through their buying. A second model holds only the card and demographics."
-    )
-    shown = {"card_and_demographics_alone": tables.verdict_table(judged)}
-    return Finding("", [sentence], shown, metrics=_effects("profile", terms, fit))
+    metrics |= _effects("cox", plan.terms, cox.full)
+    metrics |= _effects("profile", plan.profile_terms, cox.profile)
+    return Finding("", sentences, shown, metrics=metrics)
 
 
 def _effects(model: str, terms: list[Term], fit: CoxFit) -> dict[str, float]:

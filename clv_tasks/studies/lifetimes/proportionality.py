@@ -1,13 +1,12 @@
 """Whether each effect is the same early and late in a lifetime, as the Cox model assumes."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from clv_tasks.errors import NotEnoughData
 from clv_tasks.findings import Finding
-from clv_tasks.studies.lifetimes.cox import NestedCox, fit_cox
+from clv_tasks.studies.lifetimes.cox import NestedCox
 from clv_tasks.studies.lifetimes.hypotheses import SIGNIFICANCE
 from clv_tasks.studies.lifetimes.terms import design
 
@@ -15,30 +14,25 @@ TITLE = "Do the effects hold throughout a lifetime?"
 
 
 def proportional_hazards(cox: NestedCox) -> Finding:
-    """Cox's own test: add each term times log(month), and see whether the fit improves.
+    """The score test for adding each term times log(month), from the Schoenfeld residuals.
 
-    lifelines' residual test does not take time-varying covariates.
+    lifelines has this test only for covariates that do not vary in time.
     """
-    plan = cox.plan
-    if not plan.terms:
+    terms = cox.plan.terms
+    if not terms:
         raise NotEnoughData("The Cox model has no effect of finite size to test.")
-    rows = plan.can_end(plan.values)
-    spells, matrix = plan.spells[rows], design(plan.values[rows], plan.terms)
-    month = spells["month"].to_numpy() + 1
-    ending_months = month[spells["ended"]]
-    early, late = np.quantile(ending_months, [0.1, 0.9], method="nearest")
-    if early == late:
-        raise NotEnoughData("Nearly all the lifetimes that ended did so in the same month.")
-    centre = np.log(ending_months).mean()
-    drifting = (matrix - matrix.mean(axis=0)) * (np.log(month) - centre)[:, None]
-    wider = fit_cox(spells, np.hstack([matrix, drifting]), cox.full.effects)
-    level, slope = np.split(wider.effects, 2)
-    p_terms, p_all = wider.p_values[len(slope) :], wider.p_against(replace(cox.full, unbounded=0))
-    table = pd.DataFrame({"Variable": [term.label for term in plan.terms]})
-    for when in (early, late):
-        table[f"Effect on lifetime in month {when}"] = level + slope * (np.log(when) - centre)
-    table["p-value of the change"] = p_terms
-    changing = table["Variable"][p_terms < SIGNIFICANCE / len(slope)]  # Bonferroni
+    score, variance = _drift(cox)
+    statistics = score**2 / np.diag(variance)
+    p_all = float(chdtrc(len(terms), score @ np.linalg.pinv(variance, hermitian=True) @ score))
+    table = pd.DataFrame(
+        {
+            "Variable": [term.label for term in terms],
+            "With age, its effect on lifetime": np.where(score < 0, "rises", "falls"),
+            "Chi-square": statistics,
+            "p-value": chdtrc(1, statistics),
+        }
+    )
+    changing = table["Variable"][table["p-value"] < SIGNIFICANCE / len(terms)]  # Bonferroni
     return Finding(
         TITLE,
         [_verdict(p_all, "; ".join(changing).lower())],
@@ -47,10 +41,41 @@ def proportional_hazards(cox: NestedCox) -> Finding:
     )
 
 
+def _drift(cox: NestedCox) -> tuple[np.ndarray, np.ndarray]:
+    """The score of the added terms, and its variance given that the others were fitted."""
+    plan = cox.plan
+    rows = plan.can_end(plan.values)
+    matrix = design(plan.values[rows], plan.terms)
+    month, ended = (plan.spells[name].to_numpy()[rows] for name in ("month", "ended"))
+    months = np.unique(month[ended])
+    if len(months) < 3:
+        raise NotEnoughData("It needs lifetimes that ended at three or more different ages.")
+    log_hazard, z = -matrix @ cox.full.effects, (matrix - matrix.mean(axis=0)) / matrix.std(axis=0)
+    parts = [_residual(z[month == m], log_hazard[month == m], ended[month == m]) for m in months]
+    residuals, informations = (np.array(part) for part in zip(*parts, strict=True))
+    age = np.log(months + 1)
+    plain, mixed, added = (np.tensordot(age**power, informations, 1) for power in range(3))
+    explained = mixed @ np.linalg.inv(plain)
+    variance = added - explained @ mixed
+    if (np.diag(variance) < 1e-9 * np.diag(added)).any():
+        raise NotEnoughData("A variable differs between customers at only one age.")
+    return age @ residuals - explained @ residuals.sum(axis=0), variance
+
+
+def _residual(
+    z: np.ndarray, log_hazard: np.ndarray, ended: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """One month's endings less what the model expected of them, with Efron's rule for ties."""
+    risk, gone = np.exp(log_hazard - log_hazard.max()), np.arange(ended.sum()) / ended.sum()
+    at_risk = risk.sum() - gone * risk[ended].sum()
+    means = (risk @ z - np.outer(gone, risk[ended] @ z[ended])) / at_risk[:, None]
+    weights = risk * ((1 / at_risk).sum() - ended * (gone / at_risk).sum())
+    return z[ended].sum(axis=0) - means.sum(axis=0), (z.T * weights) @ z - means.T @ means
+
+
 def _verdict(p_value: float, changing: str) -> str:
-    test = "The test of proportional hazards " + (
-        "(p < 0.001)" if p_value < 0.001 else f"(p = {p_value:.3f})"
-    )
+    shown = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+    test = f"The test of proportional hazards ({shown})"
     if p_value >= SIGNIFICANCE:
         return f"{test} finds no sign that the effects change with a customer's age."
     return (

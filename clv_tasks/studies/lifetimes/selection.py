@@ -7,7 +7,7 @@ import pandas as pd
 
 from clv_tasks.errors import NotEnoughData
 from clv_tasks.findings import Finding
-from clv_tasks.studies.cohorts import POOLED, Cohort
+from clv_tasks.studies.cohorts import MIN_CUSTOMERS, POOLED, Cohort
 from clv_tasks.targeting.backtest import Trial, can_learn, profit_table, try_policies
 from clv_tasks.targeting.policies import POLICIES
 from clv_tasks.targeting.timeline import DAYS_PER_MONTH, Snapshot, Timeline
@@ -15,7 +15,7 @@ from clv_tasks.targeting.timeline import DAYS_PER_MONTH, Snapshot, Timeline
 TITLE = "Choosing customers by expected margin, RFM or past value"
 RIVALS = ["npv_ecm", "advanced_rfm", "past_value"]
 PAPER_MONTHS, DEPTHS = (18, 30), (0.3, 0.5, 0.7)
-MIN_MONTHS_AFTER, MIN_CUSTOMERS = 3, 100
+MIN_MONTHS_AFTER = 3
 
 
 def compare_selection(timeline: Timeline, cohorts: list[Cohort], members: pd.DataFrame) -> Finding:

@@ -7,7 +7,7 @@ import pandas as pd
 from lifelines import KaplanMeierFitter
 
 from clv_tasks.studies.lifetimes.cox import NestedCox
-from clv_tasks.studies.lifetimes.hypotheses import HYPOTHESES, Verdict
+from clv_tasks.studies.lifetimes.hypotheses import HYPOTHESES, verdicts
 
 STEP_NAMES = {1: "1: buying", 2: "2: + returns, card, mailings, product", 3: "3: + demographics"}
 
@@ -37,6 +37,9 @@ def coefficient_table(cox: NestedCox) -> pd.DataFrame:
             table[f"Model {step} standard error"] = pd.Series(fit.standard_errors)
     table["Change in risk per unit (%)"] = 100 * np.expm1(-cox.full.effects)
     table["p-value"] = cox.full.p_values
+    if rows := [cox.plan.terms.index(term) for term in cox.plan.profile_terms]:
+        table["Effect, buying not held fixed"] = pd.Series(cox.profile.effects, rows)
+        table["Its standard error"] = pd.Series(cox.profile.standard_errors, rows)
     return table
 
 
@@ -54,9 +57,9 @@ def step_table(cox: NestedCox) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def verdict_table(verdicts: dict[str, Verdict]) -> pd.DataFrame:
+def verdict_table(cox: NestedCox) -> pd.DataFrame:
     rows = [
         (f"{name}: {HYPOTHESES[name].claim}", verdict.result, verdict.words)
-        for name, verdict in verdicts.items()
+        for name, verdict in verdicts(cox).items()
     ]
     return pd.DataFrame(rows, columns=["Hypothesis", "Verdict", "In plain words"])

@@ -68,6 +68,10 @@ class Plan:
         kept = can_end | ~spells["ended"].to_numpy()  # the few exceptions go from every model
         return replace(plan, spells=spells[kept], values=values[kept], terms=terms)
 
+    @property
+    def profile_terms(self) -> list[Term]:
+        return [term for term in self.terms if VARIABLES[term.variable].is_profile]
+
     def can_end(self, values: pd.DataFrame, step: int = 3) -> np.ndarray:
         """The rows that no decisive variable of that model rules out."""
         rows = np.ones(len(values), bool)

@@ -42,7 +42,7 @@ VARIABLES = {
 def measure(months: pd.DataFrame, attributes: pd.DataFrame) -> pd.DataFrame:
     """A column for each variable: numbers, or categories in rising order where it is banded."""
     people = attributes[["loyalty_card", "population_density"]].assign(
-        income=_numbers_or_bands(attributes["income"]), age=_numbers_or_bands(attributes["age"])
+        income=numbers_or_bands(attributes["income"]), age=numbers_or_bands(attributes["age"])
     )
     people = people.reindex(months["customer_id"]).set_index(months.index)
     spend = _capped(months["net_sales_6m"] / months["month"].clip(upper=6))
@@ -73,7 +73,7 @@ def _capped(values: pd.Series) -> pd.Series:
     return values.clip(0, values[values > 0].quantile(CAP_QUANTILE))
 
 
-def _numbers_or_bands(values: pd.Series) -> pd.Series:
+def numbers_or_bands(values: pd.Series) -> pd.Series:
     numbers = pd.to_numeric(values, errors="coerce").astype(float)
     # A stray "unknown" among numbers is a gap, not a reason to treat every number as a band.
     if numbers.count() >= 0.9 * values.count():
