@@ -166,7 +166,7 @@ def test_a_short_log_gets_reasons_and_no_failure(run):
     short.fix_dates(replace(run.dates, as_of=date(2023, 10, 1)))
     history = run.folder.read_table("history.parquet").query("as_of_date <= '2023-10-01'")
     short.folder.write_table("history.parquet", history)
-    short.folder.write_table("features.parquet", history.query("as_of_date == '2023-10-01'"))
+    short.folder.write_table("features.parquet", history.query("as_of_date >= '2023-10-01'"))
     for name in ("inputs.json", "attributes.parquet", "base_model.json"):
         short.folder.write_bytes(name, run.folder.read_bytes(name))
     for step in STUDIES:

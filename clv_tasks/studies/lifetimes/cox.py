@@ -59,9 +59,10 @@ class NestedCox:
         return float(-np.expm1(-g_squared / self.plan.spells["customer_id"].nunique()))
 
     def log_hazard(self, values: pd.DataFrame) -> np.ndarray:
-        """Against the average customer-month, for which a gap also stands."""
+        """Against the average customer-month, for which a gap also stands. Never extrapolated."""
         plan = self.plan
-        centred = design(values, plan.terms) - design(plan.values, plan.terms).mean(axis=0)
+        seen = design(plan.values, plan.terms)
+        centred = design(values, plan.terms).clip(seen.min(0), seen.max(0)) - seen.mean(0)
         return np.where(plan.can_end(values), -np.nan_to_num(centred) @ self.full.effects, NO_RISK)
 
 
