@@ -30,6 +30,7 @@ MEMORY_MB = WarehouseSettings().memory_mb
 def write_orders(path: Path, lines: int) -> None:
     """Three years, two lines an order and ten a customer. One order in fifty has no customer."""
     with duckdb.connect(config={"memory_limit": "1GB"}) as con:
+        con.execute("set enable_progress_bar = false")
         con.execute(
             f"""copy (
                 select 100000 + i // 2 as order_id,

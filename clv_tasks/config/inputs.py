@@ -26,6 +26,9 @@ COLUMNS = {
     "suppressions": ("customer_id", "email", *ADDRESS, "reason"),
 }
 
+# A year, a month and a day in any order, and then perhaps a time.
+_DATE_FORMAT = r"(?=.*%[Yy])(?=.*%-?d)(%-?[YymdbB][^%]*){3}(%-?[HIT].*)?"
+
 
 class Source(Section):
     """Files, or a table in the warehouse. The settings after `columns` are for files."""
@@ -49,7 +52,7 @@ class Source(Section):
     @field_validator("date_format")
     @classmethod
     def _is_a_format(cls, text: str | None) -> str | None:
-        if text is not None and not re.fullmatch(r"(?=.*%[Yy])(%-?[YymdbBHIMSfpzZT]|[^%])+", text):
+        if text is not None and not re.fullmatch(_DATE_FORMAT, text):
             raise ValueError('write it as "%d/%m/%Y" for day first or "%m/%d/%Y" for month first')
         return text
 

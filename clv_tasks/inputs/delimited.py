@@ -25,15 +25,33 @@ def is_gzipped(path: Path) -> bool:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str) -> Iterator[tuple[Iterator[str], str]]:
-    """Chunks of text, and their encoding's name. Undecodable bytes become lone surrogates."""
+def _open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
     try:
         with gzip.open(path) if is_gzipped(path) else path.open("rb") as file:
-            chunks = iter(lambda: file.read(_CHUNK_BYTES), b"")
-            text, used = webencodings.iter_decode(chunks, encoding, errors="surrogateescape")
-            yield text, used.name
+            yield file
     except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeDecodeError):
         raise ClvError(f"{path.name} is damaged or cut short. Export it again.") from None
+
+
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[tuple[Iterator[str], str]]:
+    """Chunks of text, and their encoding's name. Undecodable bytes become lone surrogates."""
+    with _open_bytes(path) as file:
+        chunks = iter(lambda: file.read(_CHUNK_BYTES), b"")
+        text, used = webencodings.iter_decode(chunks, encoding, errors="surrogateescape")
+        yield text, used.name
+
+
+def has_undecoded_bytes(text: str) -> bool:
+    return any("\ud800" <= character <= "\udfff" for character in text)
+
+
+def has_short_lines(path: Path) -> bool:
+    """DuckDB silently drops a line that outgrows its buffer, so it must never meet one."""
+    half = MAX_LINE_CHARACTERS // 2
+    with _open_bytes(path) as file:
+        chunks = iter(lambda: file.read(half), b"")
+        return all(len(chunk) < half or b"\n" in chunk or b"\r" in chunk for chunk in chunks)
 
 
 def text_rows(path: Path, encoding: str, separator: str, strict: bool = True) -> Rows:

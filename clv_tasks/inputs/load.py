@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import duckdb
+from duckdb.func import PythonUDFType
 
 from clv_tasks.config.inputs import COLUMNS, Inputs, Source
 from clv_tasks.errors import ClvError
@@ -124,7 +125,9 @@ def _staging(
         for name in TABLES
     }
     con.execute(f"create schema if not exists {identifier(schema)}")
-    con.create_function(EMAIL_KEY_FUNCTION, email_keys, ["VARCHAR"], "VARCHAR", type="arrow")
+    con.create_function(
+        EMAIL_KEY_FUNCTION, email_keys, ["VARCHAR"], "VARCHAR", type=PythonUDFType.ARROW
+    )
     try:
         yield stages
     except (duckdb.OutOfMemoryException, duckdb.IOException, OSError) as error:

@@ -48,7 +48,8 @@ def stage_orders(stage: Stage, sheets: Sequence[Sheet], source: OrdersSource) ->
             f"""update {stage.table} set reason = 'no_customer' where reason is null
             and lower(customer_id) in ({literals(map(str.lower, source.guest_ids))})"""
         )
-    _refuse_repeated_totals(stage)
+    if not from_shopify and "unit_price" not in stage.given:
+        _refuse_repeated_totals(stage)
     stage.unify_labels("category")
     if len(sheets) > 1:
         mark_overlap(stage)
@@ -86,7 +87,7 @@ def _plan(stage: Stage, sheet: Sheet) -> Plan:
 def _refuse_repeated_totals(stage: Stage) -> None:
     """An order's total, repeated on each of its lines, would multiply the sales."""
     header = stage.given["amount"]
-    if not re.search("(?i)total|order", header) or "order_id" not in stage.given:
+    if not re.match("(?i)(?!.*line).*(total|order)", header) or "order_id" not in stage.given:
         return
     totals, varied = stage.rows(
         f"""select count(distinct low), bool_or(low < high) from (

@@ -20,7 +20,7 @@ def mark_overlap(stage: Stage) -> None:
         from (select unnest(generate_series(first, last, interval 1 day)) as day from spans)
         group by day having count(*) > 1)"""
     _refuse_without_ids(stage, spans)
-    stage.con.execute(
+    [(repeated,)] = stage.rows(
         f"""with {spans},
         winners as (
             select order_id, order_date, sign(amount) as sign, arg_max(sheet, newness) as sheet
@@ -30,6 +30,12 @@ def mark_overlap(stage: Stage) -> None:
         where line.order_id = winners.order_id and line.order_date = winners.order_date
             and sign(line.amount) = winners.sign and line.sheet <> winners.sheet"""
     )
+    [(days,)] = stage.rows(f"with {spans} select count(*) from shared_days")
+    if days > 1 and not repeated:
+        stage.notes.append(
+            f"The order files overlap on {days:,} days but have no order in common, so every line "
+            "counts. If they are exports of one shop, check that they write order ids alike."
+        )
 
 
 def _refuse_without_ids(stage: Stage, spans: str) -> None:

@@ -1,5 +1,6 @@
 """The three optional inputs: customers, mailings and suppressions."""
 
+import re
 from collections.abc import Sequence
 
 from clv_tasks.config.inputs import ADDRESS, COLUMNS
@@ -30,6 +31,7 @@ _KINDS: dict[str, Kind] = {
 }
 # A staging table has a `reason` of its own.
 _STATED_REASON = "stated_reason"
+_RESERVED = re.compile(r"(?i)sheet|line|reason|unreadable|not_data|c\d+")
 
 
 def _kinds(name: str) -> dict[str, Kind]:
@@ -37,6 +39,11 @@ def _kinds(name: str) -> dict[str, Kind]:
 
 
 def stage_customers(stage: Stage, sheets: Sequence[Sheet], covariates: Sequence[str]) -> None:
+    for name in filter(_RESERVED.fullmatch, covariates):
+        raise ClvError(
+            f"A covariate cannot be called {name}. Give it another name in models.covariates, and "
+            f"under inputs.customers set `columns: {{OTHER_NAME: {name}}}`."
+        )
     kinds = _kinds("customers")
     kinds.update(dict.fromkeys(covariates, "band"))
     columns = TABLES["customers"] | dict.fromkeys(covariates, "text")

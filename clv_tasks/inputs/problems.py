@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from clv_tasks.config.inputs import COLUMNS
 from clv_tasks.errors import ClvError
 from clv_tasks.inputs.columns import match_columns
+from clv_tasks.inputs.delimited import has_undecoded_bytes
 from clv_tasks.inputs.fields import Field
-from clv_tasks.inputs.sheets import Sheet
+from clv_tasks.inputs.sheets import Sheet, wrong_encoding
 
 _ALL_COLUMNS = [column for columns in COLUMNS.values() for column in columns]
 _EXPECTED = {
@@ -32,9 +33,12 @@ def header_words(header: Sequence[str]) -> str:
 
 
 def missing_column(name: str, sheet: Sheet, column: str, declared: str | None) -> ClvError:
+    place = f"{sheet.line_word} {sheet.header_line}"
+    if has_undecoded_bytes("".join(sheet.header)):
+        return wrong_encoding(name, f"{sheet.label}, {place}")
     if not is_header(sheet.header):
         return ClvError(
-            f"{sheet.label} has no {column} column: {sheet.line_word} {sheet.header_line} looks "
+            f"{sheet.label} has no {column} column: {place} looks "
             "like data, not a header. Add a first row that names the columns."
         )
     close = difflib.get_close_matches(declared or column, sheet.header, n=1, cutoff=0.8)
@@ -44,9 +48,12 @@ def missing_column(name: str, sheet: Sheet, column: str, declared: str | None) -
         remedy += ", or set `separator` if that is several columns"
     elif column == "amount":
         remedy += ", or name quantity and unit_price there"
+    found = f"No name on {place} is a usual one."  # so it may be a person's row after all
+    if match_columns(sheet.header, _ALL_COLUMNS, {}):
+        found = f"Its columns are: {header_words(sheet.header)}."
     return ClvError(
-        f"{sheet.label} has no column {declared or column}. Its columns are: "
-        f"{header_words(sheet.header)}. Say which it is under inputs.{name}, as in {remedy}."
+        f"{sheet.label} has no column {declared or column}. {found} "
+        f"Say which it is under inputs.{name}, as in {remedy}."
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from clv_tasks.inputs.delimited import has_undecoded_bytes
 from clv_tasks.inputs.fields import Field
 from clv_tasks.inputs.problems import too_many_cells
 from clv_tasks.inputs.sheets import Sheet, csv_reader, wrong_encoding
@@ -27,11 +28,7 @@ def write_regular_copy(name: str, sheet: Sheet, fields: Sequence[Field], target:
             try:
                 writer.writerow([line, *map(row.__getitem__, positions)])
             except UnicodeEncodeError:
-                header = next(f.header for f in fields if _has_undecoded_bytes(row[f.position]))
+                header = next(f.header for f in fields if has_undecoded_bytes(row[f.position]))
                 raise wrong_encoding(name, f"{sheet.label}, line {line}, column {header}") from None
     renamed = ", ".join(f"c{n + 1} as c{position}" for n, position in enumerate(positions))
     return f"(select c0::int as line, {renamed} from {csv_reader(target, ',', len(positions) + 1)})"
-
-
-def _has_undecoded_bytes(cell: str) -> bool:
-    return any("\ud800" <= character <= "\udfff" for character in cell)

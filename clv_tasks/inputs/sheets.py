@@ -15,7 +15,14 @@ import webencodings
 from clv_tasks.config.inputs import COLUMNS, Source
 from clv_tasks.errors import ClvError
 from clv_tasks.inputs.columns import plain, usual_names
-from clv_tasks.inputs.delimited import SEPARATORS, Rows, is_gzipped, open_text, text_rows
+from clv_tasks.inputs.delimited import (
+    SEPARATORS,
+    Rows,
+    has_short_lines,
+    is_gzipped,
+    open_text,
+    text_rows,
+)
 from clv_tasks.inputs.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS, MAX_TITLE_ROWS
 from clv_tasks.inputs.sql import literal
 from clv_tasks.inputs.workbook import open_workbook, sheet_rows
@@ -99,11 +106,11 @@ def _text_sheet(name: str, source: Source, path: Path, known: set[str]) -> Sheet
     }
     separator = max(tops, key=lambda s: max((_fit(r, known) for r in tops[s]), default=(0, 0)))
     line, header = _find_header(path.name, tops[separator], known)
-    if re.search("[\0\udc80-\udcff]", "".join(header)) and not known & set(map(plain, header)):
+    if "\0" in "".join(header):
         raise wrong_encoding(name, f"{path.name}, line {line}")
     with open_text(path, source.encoding) as (_, encoding):
         reader = None
-        if encoding == "utf-8" and line == 1:
+        if encoding == "utf-8" and line == 1 and has_short_lines(path):
             reader = f"(select *, null as line from {csv_reader(path, separator, len(header))})"
     return Sheet(
         path.name, header, line, partial(text_rows, path, source.encoding, separator), reader

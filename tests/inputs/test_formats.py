@@ -63,6 +63,7 @@ def test_a_missing_column_suggests_the_likely_one(shop):
         (b"PK\x03\x04 and no more", "not a readable xlsx"),
         (CLEAN.encode("utf-16-le"), "encoding"),
         (CLEAN + "7,2026-02-20,1,\n" * 60 + "7,2026-02-20,1," + "x" * 1_000_001, "line 64 is long"),
+        (gzip.compress((CLEAN * 30).encode() + b"x" * 70_000_000, 1), "line 91 is longer"),
         ("x," * 2000 + CLEAN, "the limit is 2,000"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",

@@ -40,6 +40,14 @@ def test_overlapping_exports(shop):
     assert summary.excluded == {"future_date": 1, "in_newer_export": 2, "no_customer": 1}
 
 
+def test_overlapping_files_with_no_order_in_common_all_count(shop):
+    shop.write("shop_web.csv", HEADER + "W1,a,2026-01-05,1\nW2,a,2026-01-09,1\n")
+    shop.write("shop_till.csv", HEADER + "T1,a,2026-01-05,1\nT2,a,2026-01-07,1\n")
+    summary = shop.load(orders={"path": "shop_*.csv"})
+    assert summary.gross_sales == 4
+    assert "overlap on 3 days but have no order in common" in summary.notes[0]
+
+
 def test_without_order_ids_files_must_not_overlap(shop):
     header = "customer_id,order_date,amount\n"
     shop.write("part1.csv", header + "a,2026-01-05,1\na,2026-01-31,1\n")

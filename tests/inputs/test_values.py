@@ -125,6 +125,7 @@ def test_an_id_rounded_by_a_spreadsheet_is_refused(shop):
         "customer_id,order_date,amount\n1,2026-01-05,5,Ann Private\n",
         'customer_id,order_date,amount\n1,2026-01-05,"Ann Private\n',
         "Ann Private,2026-01-05,5\n",
+        "Ann Private,Elm Road,Boston\n",
     ],
 )
 def test_errors_quote_no_personal_data(shop, text):
