@@ -1,5 +1,6 @@
 """Runs a DAG in this process, with a line of progress for each task and the logs in a file."""
 
+import logging
 import os
 import runpy
 import shutil
@@ -87,6 +88,7 @@ class _Progress:
     started: float | None = None
 
     def follow(self, dag: Any) -> None:
+        logging.getLogger("clv_tasks.progress").addFilter(self._remark)
         for task in dag.tasks:
             task.on_execute_callback = [lambda context: self.begin(context["ti"].task_id)]
             task.on_success_callback = [self._succeed]
@@ -96,6 +98,11 @@ class _Progress:
         self._end()
         self.started = time.perf_counter()
         print(f"  {name:<20}", end="", file=self.terminal, flush=True)
+
+    def _remark(self, record: logging.LogRecord) -> bool:
+        """A long task's own news. Its time will follow on the last of these lines."""
+        print(f"\n    {record.getMessage():<50}", end="", file=self.terminal, flush=True)
+        return True
 
     def _end(self, remark: str = "") -> None:
         if self.started is not None:
