@@ -1,7 +1,6 @@
 """The files in run folders that have a row for each customer."""
 
 import csv
-import io
 from collections.abc import Collection, Iterator
 
 import pandas as pd
@@ -70,23 +69,25 @@ def _remove_from_parquet(folder: RunFolder, name: str, ids: Collection[str]) -> 
 
 def _remove_from_csv(folder: RunFolder, name: str, ids: Collection[str]) -> bool:
     spellings = {*ids, *as_text_cells(pd.DataFrame({KEY: list(ids)}))[KEY]}
-    # A spreadsheet may have saved the file again, in any encoding.
-    text = folder.read_bytes(name).decode("utf-8", "surrogateescape")
-    if not any(spelling.replace('"', '""') in text for spelling in spellings):
+    content = folder.read_bytes(name)
+    if not any(spelling.replace('"', '""').encode() in content for spelling in spellings):
         return False
     position = _columns(folder, name).index(KEY)
-    kept = "".join(
-        raw for cells, raw in _records(text) if spellings.isdisjoint(cells[position : position + 1])
+    kept = b"".join(
+        raw
+        for cells, raw in _records(content)
+        if spellings.isdisjoint(cells[position : position + 1])
     )
-    if kept != text:
-        folder.write_bytes(name, kept.encode("utf-8", "surrogateescape"))
-    return kept != text
+    if kept != content:
+        folder.write_bytes(name, kept)
+    return kept != content
 
 
-def _records(text: str) -> Iterator[tuple[list[str], str]]:
-    """Each record's cells, and the lines that it was read from."""
-    lines = io.StringIO(text, newline="").readlines()
-    reader, start = csv.reader(lines), 0
+def _records(content: bytes) -> Iterator[tuple[list[str], bytes]]:
+    """Each record's cells, and the bytes that it was read from."""
+    lines = content.splitlines(keepends=True)
+    # A spreadsheet may have saved the file again, with names in another encoding.
+    reader, start = csv.reader(line.decode(errors="replace") for line in lines), 0
     for cells in reader:
-        yield cells, "".join(lines[start : reader.line_num])
+        yield cells, b"".join(lines[start : reader.line_num])
         start = reader.line_num

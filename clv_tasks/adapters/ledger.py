@@ -7,7 +7,6 @@ from datetime import UTC, date, datetime
 from pathlib import PurePath
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,12 +16,12 @@ from clv_tasks.adapters.ledger_schema import ASSIGNMENTS, ERASURES, FROZEN_FILES
 from clv_tasks.adapters.ledger_setup import open_store
 from clv_tasks.adapters.ledger_store import Store, arrow_schema
 from clv_tasks.errors import ClvError
+from clv_tasks.mailing.text import TEXT
 from clv_tasks.workspace import Workspace
 
 MIN_DAYS_BETWEEN_MAILINGS = 21
 
 _COLUMNS = [column for column in ASSIGNMENTS.columns if column.name != "publication_id"]
-_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ class Ledger:
         return rows.drop_columns("publication_id").to_pandas(
             date_as_object=False,
             coerce_temporal_nanoseconds=True,
-            types_mapper={pa.string(): _TEXT}.get,
+            types_mapper={pa.string(): TEXT}.get,
         )
 
     def reserve(
