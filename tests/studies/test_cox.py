@@ -4,10 +4,10 @@ import pytest
 from lifelines import CoxTimeVaryingFitter
 
 from clv_tasks.errors import NotEnoughData
+from clv_tasks.studies.lifetimes import proportionality
 from clv_tasks.studies.lifetimes.cox import fit_nested
 from clv_tasks.studies.lifetimes.hypotheses import peak_interpurchase_days, verdicts
 from clv_tasks.studies.lifetimes.panel import Panel, months_at_risk, profitable_lifetimes
-from clv_tasks.studies.lifetimes.proportionality import proportional_hazards
 from clv_tasks.studies.lifetimes.tables import coefficient_table, lifetime_summary
 from clv_tasks.studies.lifetimes.variables import VARIABLES, numbers_or_bands
 
@@ -101,9 +101,9 @@ def test_too_few_endings_are_refused():
 
 
 def test_the_proportional_hazards_check_finds_only_a_planted_drift(cox):
-    assert proportional_hazards(cox).metrics["proportional_hazards_p"] > 0.05
+    assert proportionality.check(cox).metrics["proportional_hazards_p"] > 0.05
     fading = fit_nested(*simulate(lifetime_effect=lambda v, t: -v["loyalty"] * np.log(t / 6)))
-    finding = proportional_hazards(fading)
+    finding = proportionality.check(fading)
     assert finding.sentences[0].endswith("These clearly change: loyalty card.")
     table = finding.tables["proportional_hazards"].set_index("Variable")
     assert table.loc["Loyalty card", "With age, its effect on lifetime"] == "falls"

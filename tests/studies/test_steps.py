@@ -26,7 +26,7 @@ from clv_tasks.studies.lifetimes.variables import measure
 from clv_tasks.workspace import Workspace
 
 TODAY = date(2026, 7, 1)
-STUDIES = (fit_lifetimes, study_lifetimes, study_cold_start, study_clv, study_classifiers)
+STUDIES = (study_lifetimes, study_cold_start, study_clv, study_classifiers)
 RETURNS_EXAMPLE = [("03-05", 100), ("03-20", -20), ("05-05", 60), ("06-05", 40), ("06-20", -20)]
 
 
@@ -169,7 +169,7 @@ def test_a_short_log_gets_reasons_and_no_failure(run):
     short.folder.write_table("features.parquet", history.query("as_of_date >= '2023-10-01'"))
     for name in ("inputs.json", "attributes.parquet", "base_model.json"):
         short.folder.write_bytes(name, run.folder.read_bytes(name))
-    for step in STUDIES:
+    for step in (*STUDIES, fit_lifetimes):
         step(short)
     opening = {name: f.sentences[0] for name, f in short.folder.read_findings().items()}
     assert "followed for 4 months" in opening["lifetimes"]

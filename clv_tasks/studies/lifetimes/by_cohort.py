@@ -11,21 +11,21 @@ from clv_tasks.studies.lifetimes import tables
 from clv_tasks.studies.lifetimes.cox import NestedCox
 from clv_tasks.studies.lifetimes.hypotheses import HYPOTHESES, UNTESTED, verdicts
 from clv_tasks.studies.lifetimes.panel import FIRST_DECISION_MONTH, Panel
-from clv_tasks.studies.lifetimes.pooled import fit_drivers
-from clv_tasks.studies.sample import Sample
+from clv_tasks.studies.lifetimes.pooled import Pooled, fit_drivers
 
 TITLE = "Profitable lifetimes by cohort"
 MIN_CUSTOMERS_IN_MEAN = 30
 
 
-def cohort_lifetimes(sample: Sample) -> Finding:
+def cohort_lifetimes(pooled: Pooled) -> Finding:
+    sample = pooled.sample
     panels, alive, fits = {}, {}, {}
     skipped = defaultdict(list)  # the cohorts, by reason
     for cohort in [*sample.cohorts, None]:
         name = cohort.name if cohort else POOLED
         try:
-            panels[name], alive[name] = _follow(sample, cohort)
-            fits[name] = fit_drivers(panels[name], sample.attributes)
+            panels[name], alive[name] = _follow(pooled, cohort)
+            fits[name] = fit_drivers(panels[name], sample.attributes) if cohort else pooled.cox
         except NotEnoughData as reason:
             part = "Cox model" if name in panels else "lifetimes"
             skipped[part, str(reason)].append(name)
@@ -40,15 +40,19 @@ def cohort_lifetimes(sample: Sample) -> Finding:
         *_agreement(fits),
         *(f"No {part} for {', '.join(names)}. {why}" for (part, why), names in skipped.items()),
     ]
-    metrics = {"cohorts": len(panels.keys() - {POOLED}), "cox_models": len(fits)}
+    metrics: dict[str, float] = {"cohorts": len(panels.keys() - {POOLED}), "cox_models": len(fits)}
     return Finding(TITLE, sentences, found, _charts(alive), metrics)
 
 
-def _follow(sample: Sample, cohort: Cohort | None) -> tuple[Panel, pd.Series]:
-    history = cohort.members(sample.history) if cohort else sample.history
-    model = fit_cohort(cohort.members(sample.today)) if cohort else sample.model
-    panel = Panel.build(history, model, sample.settings.economics)
-    rows = history[history["month"] >= FIRST_DECISION_MONTH]
+def _follow(pooled: Pooled, cohort: Cohort | None) -> tuple[Panel, pd.Series]:
+    """Their lifetimes, and their mean P(alive) in each month."""
+    sample = pooled.sample
+    if cohort:
+        model = fit_cohort(cohort.members(sample.today))
+        panel = Panel.build(cohort.members(sample.history), model, sample.settings.economics)
+    else:
+        model, panel = sample.model, pooled.panel
+    rows = panel.months[panel.months["month"] >= FIRST_DECISION_MONTH]
     p_alive = model.purchases.p_alive(rows["x"], rows["t_x"], rows["tenure_weeks"])
     months = pd.Series(p_alive).groupby(rows["month"].to_numpy())
     return panel, months.mean()[months.size() >= MIN_CUSTOMERS_IN_MEAN]

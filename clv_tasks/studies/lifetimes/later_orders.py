@@ -17,7 +17,7 @@ ENDED, RUNNING = "Lifetime had ended", "Still running"
 RISK_THIRDS = [f"Running, {level} Cox risk" for level in ("high", "middling", "low")]
 
 
-def check_on_later_orders(sample: Sample) -> Finding:
+def judge(sample: Sample) -> Finding:
     dates = sample.dates
     months = min(12, len(dates) // 3)
     if len(dates) - months <= FIRST_DECISION_MONTH:
@@ -39,7 +39,7 @@ def check_on_later_orders(sample: Sample) -> Finding:
         f"{months} months since.",
         _contrast(rows),
     ]
-    metrics = {}
+    metrics: dict[str, float] = {}
     try:
         running, metrics = _rank_by_risk(running, panel, sample.attributes)
         rows = pd.concat([rows, running])

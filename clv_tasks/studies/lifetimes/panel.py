@@ -7,7 +7,6 @@ import pandas as pd
 from clv_tasks.config.economics import Economics
 from clv_tasks.errors import NotEnoughData
 from clv_tasks.models.customer_base import CustomerBaseModel
-from clv_tasks.studies.sample import Sample
 
 FIRST_DECISION_MONTH = 4
 
@@ -28,10 +27,6 @@ class Panel:
             )
         months = history.assign(npv_ecm=model.npv_ecm(history, economics.annual_discount_rate))
         return cls(months, profitable_lifetimes(months, economics.piece_cost))
-
-    @classmethod
-    def of(cls, sample: Sample) -> "Panel":
-        return cls.build(sample.history, sample.model, sample.settings.economics)
 
 
 def profitable_lifetimes(months: pd.DataFrame, piece_cost: float) -> pd.DataFrame:

@@ -1,5 +1,8 @@
 """Profitable lifetimes and what goes with them, over all customers."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -24,17 +27,31 @@ def fit_drivers(panel: Panel, attributes: pd.DataFrame) -> NestedCox:
     return fit_nested(spells, measure(spells, attributes))
 
 
-def pooled_lifetimes(sample: Sample) -> Finding:
-    panel = Panel.of(sample)
-    parts = [_durations(panel)]
-    if inherited := sample.inherited_cohorts:
+@dataclass(frozen=True)
+class Pooled:
+    """What several analyses share, each worked out once."""
+
+    sample: Sample
+
+    @cached_property
+    def panel(self) -> Panel:
+        return Panel.build(self.sample.history, self.sample.model, self.sample.settings.economics)
+
+    @cached_property
+    def cox(self) -> NestedCox:
+        return fit_drivers(self.panel, self.sample.attributes)
+
+
+def pooled_lifetimes(pooled: Pooled) -> Finding:
+    parts = [_durations(pooled.panel)]
+    if inherited := pooled.sample.inherited_cohorts:
         caveat = (
             f"Many of those first seen before {inherited[-1].end:%Y-%m} are probably older than "
             "the log, so their lifetimes are understated."
         )
         parts.append(Finding("", [caveat]))
     try:
-        parts.append(_drivers(fit_drivers(panel, sample.attributes)))
+        parts.append(_drivers(pooled.cox))
     except NotEnoughData as reason:
         parts.append(Finding("", [str(reason)]))
     return combine(TITLE, parts)

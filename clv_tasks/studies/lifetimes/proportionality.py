@@ -13,7 +13,7 @@ from clv_tasks.studies.lifetimes.terms import design
 TITLE = "Do the effects hold throughout a lifetime?"
 
 
-def proportional_hazards(cox: NestedCox) -> Finding:
+def check(cox: NestedCox) -> Finding:
     """The score test for adding each term times log(month), from the Schoenfeld residuals.
 
     lifelines has this test only for covariates that do not vary in time.

@@ -4,7 +4,8 @@ import pandas as pd
 
 from clv_tasks.errors import NotEnoughData
 from clv_tasks.findings import Finding
-from clv_tasks.studies.lifetimes.panel import FIRST_DECISION_MONTH, Panel
+from clv_tasks.studies.lifetimes.panel import FIRST_DECISION_MONTH
+from clv_tasks.studies.lifetimes.pooled import Pooled
 from clv_tasks.studies.lifetimes.tables import survival
 
 TITLE = "Share of wallet and lifetime"
@@ -17,7 +18,8 @@ STRATEGIES = {
 }
 
 
-def wallet_matrix(panel: Panel, attributes: pd.DataFrame) -> Finding:
+def wallet_matrix(pooled: Pooled) -> Finding:
+    panel, attributes = pooled.panel, pooled.sample.attributes
     today = panel.months.drop_duplicates("customer_id", keep="last").set_index("customer_id")
     rows = panel.lifetimes.join(
         [attributes[["share_of_wallet"]], today[["net_sales"]]], how="inner"
