@@ -143,8 +143,8 @@ def true_lift(shop: Shop, month: int, forecast: pd.Series) -> float:
 class Product:
     """Starts from `assumed_lift` and learns, or is told the true lift each month if it is None."""
 
-    def __init__(self, assumed_lift: float | None, seed: int):
-        self.assumed_lift, self.secret = assumed_lift, str(seed).encode()
+    def __init__(self, assumed_lift: float | None, seed: int, learns: bool = True):
+        self.assumed_lift, self.secret, self.learns = assumed_lift, str(seed).encode(), learns
         self.ledger: dict[int, pd.DataFrame] = {}
         self.closed: dict[int, Campaign] = {}
 
@@ -163,6 +163,8 @@ class Product:
         if self.assumed_lift is None:
             truth = true_lift(shop, month, forecast)
             return Lift(truth, truth, truth, "assumed")
+        if not self.learns:
+            return weigh_evidence([], self.assumed_lift, LIFT).lift
         for earlier, rows in self.ledger.items():
             start = day_of(earlier) + MAILING.lead_days
             if earlier not in self.closed and start + LIFT.response_days <= day_of(month):
@@ -224,6 +226,8 @@ def one_seed(customers: int, seed: int) -> dict[str, pd.DataFrame]:
         "Told the true lift": told,
         "Assumed 3× too high": play(shop, Product(3 * truth, seed), seed),
         "Assumed 3× too low": play(shop, Product(truth / 3, seed), seed),
+        "3× too high, never updated": play(shop, Product(3 * truth, seed, learns=False), seed),
+        "3× too low, never updated": play(shop, Product(truth / 3, seed, learns=False), seed),
         f"RFM cells, top {RFM_DEPTH:.0%}": play(shop, fixed_depth_rfm, seed),
         "The paper's NPV rule": play(shop, npv_rule, seed),
         "No true effect, 0.10 assumed": play(

@@ -89,7 +89,7 @@ def _money(total: matchback.Matchback, margin: float, response_days: int) -> lis
         f"Against the households held out, the mail caused sales of {sales.value:,.0f} "
         f"({sales.low:,.0f} to {sales.high:,.0f}) and an incremental profit of {profit.value:,.0f} "
         f"({profit.low:,.0f} to {profit.high:,.0f}). Return on cost is that profit over the cost, "
-        "and ± marks a 95% interval.",
+        "and ± marks a 95% interval. A row with too few buyers shows no estimate.",
     ]
 
 
