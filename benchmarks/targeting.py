@@ -152,7 +152,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     arguments, results = parser.parse_args(), {}
-    for name, case in ((name, case) for name in arguments.sets for case in SETS[name]):
+    for name, case in [(chosen, case) for chosen in arguments.sets for case in SETS[chosen]]:
         with tempfile.TemporaryDirectory() as scratch:
             tables, rows = read_log(case, arguments.data, Path(scratch)), []
             for day in case.dates.split():

@@ -24,6 +24,7 @@ PolicyName = Literal[
     "chaid",
     "c45",
     "knn",
+    "lstm",
 ]
 POLICY_NAMES: tuple[str, ...] = get_args(PolicyName)
 

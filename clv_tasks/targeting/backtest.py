@@ -9,9 +9,8 @@ import pandas as pd
 from clv_tasks.targeting.margins import margin_rates, overall_margin_rate
 from clv_tasks.targeting.policies import POLICIES
 from clv_tasks.targeting.ranking import rank_order
-from clv_tasks.targeting.timeline import Snapshot, Timeline
+from clv_tasks.targeting.timeline import MIN_BUYERS, Snapshot, Timeline
 
-MIN_BUYERS = 20
 COLUMNS = ["as_of_date", "policy", "depth", "customers", "revenue", "profit"]
 YARDSTICKS = {
     "random": "Random names",
@@ -56,12 +55,11 @@ def backtest_snapshots(timeline: Timeline) -> list[Snapshot]:
 
 
 def can_learn(timeline: Timeline, snapshot: Snapshot) -> bool:
-    closed = timeline.closed_by(snapshot.as_of)
-    return bool(closed) and has_buyers(closed[-1])
+    return any(map(has_buyers, timeline.closed_by(snapshot.as_of)))
 
 
 def has_buyers(snapshot: Snapshot) -> bool:
-    return bool((snapshot.customers["outcome_purchases"] > 0).sum() >= MIN_BUYERS)
+    return snapshot.buyers >= MIN_BUYERS
 
 
 def try_policies(timeline: Timeline, snapshot: Snapshot, names: list[str]) -> Trial:

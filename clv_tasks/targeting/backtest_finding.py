@@ -4,9 +4,10 @@ import pandas as pd
 
 from clv_tasks.config.settings import Settings
 from clv_tasks.findings import Chart, Finding
-from clv_tasks.targeting.backtest import MIN_BUYERS, YARDSTICKS, Trial, profit_table
+from clv_tasks.targeting.backtest import YARDSTICKS, Trial, profit_table
 from clv_tasks.targeting.champion import Verdict, split_dates
 from clv_tasks.targeting.policies import POLICIES
+from clv_tasks.targeting.timeline import MIN_BUYERS
 
 TITLE = "Which ranking works best"
 _LABELS = {name: policy.label for name, policy in POLICIES.items()} | YARDSTICKS

@@ -8,7 +8,18 @@ from clv_tasks.targeting.level import Level
 _FORECASTS = ("Forecast", "Pareto/NBD × Gamma/Gamma alone")
 
 
-def track_record(level: Level) -> dict[str, list]:
+def level_record(level: Level) -> dict:
+    """level.json: what scoring needs to turn everyone's total into the forecast and its range."""
+    return {
+        "season_factor": level.today.factor,
+        "knows_season": level.today.knows_season,
+        "low_multiple": level.low,
+        "high_multiple": level.high,
+        "track_record": _track_record(level),
+    }
+
+
+def _track_record(level: Level) -> dict[str, list]:
     """What the same method would have said at each earlier month, from what was known then."""
     return {
         "As-of date": [str(total.as_of) for total in level.record],

@@ -41,7 +41,7 @@ def design(customers: pd.DataFrame) -> np.ndarray:
 def training_rows(known: Known) -> pd.DataFrame:
     """The newest closed snapshots, up to a size beyond which these models gain little."""
     parts, room = [], MAX_TRAINING_ROWS
-    for snapshot in reversed(known.closed[-TRAINING_SNAPSHOTS:]):
+    for snapshot in reversed(known.with_buyers[-TRAINING_SNAPSHOTS:]):
         rows = snapshot.customers
         if len(rows) > room:
             drawn = rank_order(np.zeros(len(rows)), rows["customer_id"], known.settings.seed)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from clv_tasks.classifiers.registry import LABELS
 from clv_tasks.config.targeting import TargetingSettings
+from clv_tasks.neural.policy import LstmSales
 from clv_tasks.targeting.blend import Blend
 from clv_tasks.targeting.learned import ResponseTimesAmount, fit_response
 from clv_tasks.targeting.rules import AdvancedRfm, ByColumn, RfmCells
@@ -55,6 +56,7 @@ POLICIES = {
         f"{name}_amount": Policy(f"{LABELS[name]} × amount", partial(ResponseTimesAmount.fit, name))
         for name in ("logistic", "cart")
     },
+    "lstm": Policy("LSTM × Gamma/Gamma", LstmSales.fit, predicts_sales=True, on_request=True),
 }
 
 

@@ -31,7 +31,7 @@ class RfmCells:
 
     @classmethod
     def fit(cls, known: Known) -> "RfmCells":
-        past = known.closed[-1].customers
+        past = known.with_buyers[-1].customers
         codes = _rfm_codes(past, _quintile_edges(past))
         sales = past["outcome_net_sales"].to_numpy(float)
         # A thin or empty cell leans on the average of its three quintiles.

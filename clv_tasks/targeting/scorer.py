@@ -9,6 +9,8 @@ import skops.io
 
 from clv_tasks.classifiers.registry import TRUSTED_TYPES
 from clv_tasks.models.customer_base import CustomerBaseModel
+from clv_tasks.neural.policy import LstmSales
+from clv_tasks.neural.sequences import WEEK_COLUMNS
 from clv_tasks.targeting.backtest import Trial
 from clv_tasks.targeting.blend import Blend
 from clv_tasks.targeting.calibration import Calibration
@@ -26,7 +28,8 @@ FEATURE_COLUMNS = [
 ]
 FILE_NAMES = ("scorer.json", "ranker.skops")
 BATCH_ROWS = 200_000
-_OWN_TYPES = (AdvancedRfm, Blend, ByColumn, Calibration, Response, ResponseTimesAmount, RfmCells)
+_RANKERS = (AdvancedRfm, Blend, ByColumn, LstmSales, Response, ResponseTimesAmount, RfmCells)
+_TRUSTED = [*TRUSTED_TYPES, *(f"{t.__module__}.{t.__name__}" for t in (*_RANKERS, Calibration))]
 
 
 def attribute_columns(covariates: tuple[str, ...]) -> list[str]:
@@ -57,9 +60,14 @@ class Scorer:
         return replace(scorer, scale=float(total / unscaled) if unscaled > 0 else 0.0)
 
     @property
-    def input_columns(self) -> list[str]:
+    def attributes(self) -> list[str]:
         demographics = DEMOGRAPHICS if isinstance(self.ranker, AdvancedRfm) else ()
-        return list(dict.fromkeys([*FEATURE_COLUMNS, *demographics, *self.base.covariates]))
+        return list(dict.fromkeys([*demographics, *self.base.covariates]))
+
+    @property
+    def input_columns(self) -> list[str]:
+        weeks = ["customer_id", *WEEK_COLUMNS] if isinstance(self.ranker, LstmSales) else []
+        return [*FEATURE_COLUMNS, *self.attributes, *weeks]
 
     def score(self, customers: pd.DataFrame) -> pd.DataFrame:
         """Each row from that row alone, under the same index."""
@@ -101,6 +109,5 @@ class Scorer:
         saved = plain.pop("base")
         saved["model"] = CustomerBaseModel.from_dict(saved["model"])
         saved["covariates"] = tuple(saved["covariates"])
-        trusted = [*TRUSTED_TYPES, *(f"{t.__module__}.{t.__name__}" for t in _OWN_TYPES)]
-        ranker, calibration = skops.io.loads(files["ranker.skops"], trusted=trusted)
+        ranker, calibration = skops.io.loads(files["ranker.skops"], trusted=_TRUSTED)
         return cls(base=BaseScores(**saved), ranker=ranker, calibration=calibration, **plain)

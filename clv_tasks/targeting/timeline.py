@@ -8,6 +8,7 @@ import pandas as pd
 from clv_tasks.config.settings import Settings
 from clv_tasks.errors import NotEnoughData
 from clv_tasks.models.customer_base import CustomerBaseModel
+from clv_tasks.neural.sequences import with_weeks
 from clv_tasks.windows import add_months, horizon_weeks
 
 OUTCOME_COLUMNS = [
@@ -17,6 +18,7 @@ OUTCOME_COLUMNS = [
     "outcome_margin",
     "was_mailed",
 ]
+MIN_BUYERS = 20  # in a window, to learn from it or be judged on it
 DAYS_PER_MONTH = 365.25 / 12
 # Undated, and changed by buying: in a past snapshot they would give the outcome away.
 CHANGED_BY_BEHAVIOUR = ("loyalty_card", "share_of_wallet")
@@ -55,6 +57,10 @@ class Snapshot:
     base: BaseScores
     customers: pd.DataFrame  # features, attributes, base scores and outcomes
 
+    @property
+    def buyers(self) -> int:
+        return int((self.customers["outcome_net_sales"] > 0).sum())
+
 
 @dataclass(frozen=True, eq=False)
 class Known:
@@ -64,6 +70,11 @@ class Known:
     closed: tuple[Snapshot, ...]  # oldest first; their windows had ended by today
     settings: Settings
 
+    @property
+    def with_buyers(self) -> list[Snapshot]:
+        """The closed windows, less any dead season, from which a ranking could learn nothing."""
+        return [snapshot for snapshot in self.closed if snapshot.buyers >= MIN_BUYERS]
+
     def months_before(self, snapshot: Snapshot) -> int:
         return months_between(snapshot.as_of, self.today.as_of)
 
@@ -72,6 +83,7 @@ class Known:
 class Timeline:
     snapshots: tuple[Snapshot, ...]  # oldest first, ending with the run's as-of date
     settings: Settings
+    events: pd.DataFrame | None = None  # dated purchases and mailings, which the LSTM reads
 
     @classmethod
     def build(
@@ -83,12 +95,12 @@ class Timeline:
         settings: Settings,
     ) -> "Timeline":
         """Refit the customer model at each past date. A date with too little data is left out."""
-        attributes = attributes.set_index("customer_id")
+        sampled = history[["customer_id"]].drop_duplicates()
+        attributes = sampled.merge(attributes, on="customer_id")
         last_day = history["as_of_date"].max()
         snapshots = []
         for day, rows in history.groupby("as_of_date"):
-            customers = rows.sort_values("customer_id", ignore_index=True)
-            customers = customers.join(attributes, on="customer_id")
+            customers = rows.merge(attributes, on="customer_id", how="left", sort=True)
             model = model_today if day == last_day else None
             try:
                 snapshots.append(_snapshot(day.date(), customers, model, first_order, settings))
@@ -105,8 +117,11 @@ class Timeline:
         return tuple(snapshot for snapshot in self.snapshots if snapshot.window_end <= day)
 
     def known_at(self, snapshot: Snapshot) -> Known:
+        customers = snapshot.customers.drop(columns=OUTCOME_COLUMNS)
+        if self.events is not None:
+            customers = with_weeks(customers, self.events, snapshot.as_of)
         return Known(
-            today=replace(snapshot, customers=snapshot.customers.drop(columns=OUTCOME_COLUMNS)),
+            today=replace(snapshot, customers=customers),
             closed=self.closed_by(snapshot.as_of),
             settings=self.settings,
         )
