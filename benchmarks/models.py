@@ -31,16 +31,21 @@ from clv_tasks.models.pareto_fit import with_coefficients
 from clv_tasks.models.synthetic import gamma_spend, pareto_customers
 
 SETS = {"A": (0.55, 10.6, 0.6, 11.7), "B": (0.59, 8.4, 0.83, 444.0)}
-# The parameter set, customers, covariates, and the target against pymc-marketing. On the first
+# The parameter set, customers, covariates, and the targets against the two peers. On the first
 # two rows CLVTools, which is not run here, was 5.5 and 3.75 times as fast as pymc-marketing.
 FITS = (
-    ("A", 100_000, 0, 110),
-    ("A", 1_000_000, 0, 75),
-    ("B", 100_000, 0, 20),
-    ("A", 100_000, 5, 20),
+    ("A", 100_000, 0, "100× / 110×"),
+    ("A", 1_000_000, 0, "20× / 75×"),
+    ("B", 100_000, 0, "20× / 20×"),
+    ("A", 100_000, 5, "– / 20×"),
 )
 PEERS = ("lifetimes", "pymc-marketing")
 HORIZON_WEEKS, WEEKLY_RATE = 39, np.log(1.15) / 52
+NOTES = """
+Pairs are for lifetimes / pymc-marketing. Our fits include standard errors, and theirs do not.
+lifetimes gets its rows grouped into weights, and pymc-marketing finds the MAP under its default
+priors. We score P(alive), expected and discounted purchases; the peers, expected purchases alone.
+"""
 
 
 def simulate(name, size, covariates=0):
@@ -118,7 +123,7 @@ def row(*cells):
 
 
 def compare(options):
-    row("Job", "This project", *PEERS, "Target against pymc-marketing", "Lead in log-likelihood")
+    row("Job", "This project", *PEERS, "Targets", "Our lead in log-likelihood")
     row(*["---"] * 6)
     for name, size, covariates, target in FITS:
         customers = simulate(name, round(size * options.scale), covariates)
@@ -126,13 +131,12 @@ def compare(options):
         results = [run_peer(peer, "fit", customers, ours, options) for peer in PEERS]
         leads = " / ".join(likelihood_lead(model, found, customers) for _, found in results)
         job = f"Fit {name}, {len(customers):,}" + (f", {covariates} covariates" * bool(covariates))
-        row(job, f"{ours:.3f} s", *(cell for cell, _ in results), f"{target}×", leads)
+        row(job, f"{ours:.3f} s", *(cell for cell, _ in results), target, leads)
     customers = simulate("A", round(1_000_000 * options.scale))
     ours, _ = timed(lambda: score(ParetoNBD(*SETS["A"]), customers))
     cells = [run_peer(peer, "score", customers, ours, options)[0] for peer in PEERS]
-    row(f"Score A, {len(customers):,}", f"{ours:.3f} s", *cells, "1×", "")
-    print("\nOur fits include standard errors. We score P(alive), expected and discounted")
-    print("purchases, and the peers score expected purchases alone.")
+    row(f"Score A, {len(customers):,}", f"{ours:.3f} s", *cells, "1× / 1×", "")
+    print(NOTES)
 
 
 def fit_and_score_large(size):

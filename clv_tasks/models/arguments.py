@@ -84,6 +84,10 @@ class Histories:
     def take(self, rows: Any) -> "Histories":
         return Histories(self.x[rows], self.t_x[rows], self.T[rows])
 
+    def rough_rate(self, weights: Floats) -> float:
+        """Purchases per unit of time, if customers left midway through their silence."""
+        return float((self.x @ weights) / ((self.t_x + self.T) @ weights / 2))
+
     def require_enough(self, weights: Floats | None) -> None:
         is_repeater = self.t_x > 0
         customers = len(self.x) if weights is None else int(weights.sum())

@@ -72,7 +72,7 @@ def _mixture(
     hessian[ALPHA, ALPHA] -= stayed @ (k * end * (1 - end)) + left @ (k * last * (1 - last))
     hessian[B, B] -= left @ (share_b * (1 - share_b))
     value = weights @ (np.logaddexp(0, odds) - r * log_end - x * np.log(alpha + T))
-    return Surface(value, gradient, hessian)
+    return Surface(float(value), gradient, hessian)
 
 
 def estimate(
@@ -87,7 +87,7 @@ def estimate(
         likelihood = Likelihood(seen.take(rows), weights, GammaTerms.of(seen.x[rows], weights))
         return lambda point: likelihood(TO_LOGS @ point).through(TO_LOGS)
 
-    rate = (seen.x @ counts) / ((seen.t_x + seen.T) @ counts / 2)
+    rate = seen.rough_rate(counts)
     guesses = [np.log([0.5, rate, *dropout]) for dropout in DROPOUT_GUESSES]
     problem = Problem(objective, counts, guesses, LOWER, UPPER, TO_LOGS)
     offset = np.array([0, np.log(mean_age), 0, 0])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from clv_tasks.models.rows import Positions, thin
 
 LOG_SHAPE_LIMIT = np.log(1e4)  # at a shape of 10,000, customers' rates differ by 1%
 MAX_LOG_ERROR = 2.0  # beyond it, a 95% interval spans a factor of 2,500
+ROUGH_TOLERANCE = 0.003  # in log-likelihood: enough to tell whether a second search leads higher
 SAMPLE_ROWS = 1500
 SAMPLE_GROWTH = 12
 
@@ -80,6 +82,11 @@ class Problem:
         best, passes = None, 0
         for guess in ([] if start is None else [start]) + list(self.guesses):
             point = guess if guess is start else self._approach(guess)
+            if best is not None and best.remaining_gain < TOLERANCE:
+                rough = maximise(whole, point, self.lower, self.upper, ROUGH_TOLERANCE)
+                point, passes = rough.point, passes + rough.passes
+                if rough.value + 2 * rough.remaining_gain < best.value + ROUGH_TOLERANCE:
+                    continue
             found = maximise(whole, point, self.lower, self.upper)
             passes += found.passes
             if best is None or _merit(found) > _merit(best) + 10 * TOLERANCE:
@@ -119,8 +126,8 @@ class Problem:
             remaining_gain=optimum.remaining_gain,
             names=tuple(names),
             covariance=tuple(map(tuple, covariance.tolist())),
-            at_bound=tuple(names[i] for i in np.flatnonzero(optimum.at_bound)),
-            not_identified=tuple(names[i] for i in np.flatnonzero(self.is_vague(optimum))),
+            at_bound=tuple(compress(names, optimum.at_bound)),
+            not_identified=tuple(compress(names, self.is_vague(optimum))),
         )
         if not report.converged:
             raise DidNotConverge(report)

@@ -139,7 +139,7 @@ class Likelihood:
     def of(cls, n: Floats, value: Floats, weights: Floats) -> "Likelihood":
         starts = np.flatnonzero(np.diff(n, prepend=0))  # the rows come sorted by n
         customers = np.add.reduceat(weights, starts)
-        return cls(n, n * value, weights, n[starts], customers, -weights @ np.log(value))
+        return cls(n, n * value, weights, n[starts], customers, -float(weights @ np.log(value)))
 
     def __call__(self, logs: Floats) -> Surface:
         """In log p, log q and log γ."""

@@ -15,10 +15,11 @@ class GammaTerms:
 
     @classmethod
     def of(cls, x: Floats, weights: Floats) -> "GammaTerms":
-        return cls(np.cumsum(np.bincount(x.astype(np.intp), weights)[:0:-1])[::-1])
+        customers = np.bincount(x.astype(np.intp), weights)
+        return cls(np.cumsum(customers[:0:-1], dtype=np.float64)[::-1])
 
     def at(self, shape: float) -> tuple[float, float, float]:
         """The sum, and its first and second derivatives in the shape."""
         factors = shape + np.arange(len(self.exceeding))
         slopes = self.exceeding / factors
-        return self.exceeding @ np.log(factors), slopes.sum(), -slopes @ (1 / factors)
+        return float(self.exceeding @ np.log(factors)), slopes.sum(), -(slopes / factors).sum()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from clv_tasks.models.arguments import Floats, InvalidArgument, columns
+from clv_tasks.models.arguments import Floats, InvalidArgument, columns, require_positive
 from clv_tasks.models.beta_geo import BetaGeoCustomers
 from clv_tasks.models.estimation import Estimated
 from clv_tasks.models.gamma_gamma import GammaGamma, orders
@@ -44,6 +44,7 @@ class Forecast:
 
         Purchases are whole numbers and often 0, so an interval holds at least `level`.
         """
+        require_positive(futures=futures)
         tails, rng = _tails(level), np.random.default_rng(seed)
         order, starts = sorted_groups([*self.customers.traits(), *self.data[3:]])
         limits = np.empty((4, len(starts)))

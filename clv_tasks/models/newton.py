@@ -29,7 +29,7 @@ class Surface:
     def penalised(self, offset: Floats, precision: Floats) -> "Surface":
         """Less half of precision × offset², as under a normal prior."""
         return Surface(
-            self.value - 0.5 * precision @ offset**2,
+            self.value - 0.5 * float(precision @ offset**2),
             self.gradient - precision * offset,
             self.hessian - np.diag(precision),
         )
@@ -64,9 +64,9 @@ def maximise(
     objective: Objective, start: Floats, lower: Floats, upper: Floats, tolerance: float = TOLERANCE
 ) -> Optimum:
     point, radius, passes = np.clip(start, lower, upper), 2.0, 1
-    here = objective(point)
+    here, on_tail = objective(point), False
     while True:
-        step, gain, held = _step(here, point <= lower, point >= upper, radius)
+        step, gain, held = _step(here, point <= lower, point >= upper, radius, on_tail)
         if gain < tolerance or passes >= MAX_PASSES or radius < 1e-10:
             break
         target = _stop_at_box(point, step, lower, upper)
@@ -79,6 +79,9 @@ def maximise(
         achieved = there.value - here.value + 1e-14 * abs(here.value)
         if is_better := achieved > 0 and np.isfinite(there.hessian).all():
             point, here = target, there
+        # Toward a limit such as "no dropout" the gain is c·e^−θ. Each step is then 1 long and
+        # gains 1.26 times its promise, and plain steps would take a dozen passes to arrive.
+        on_tail = bool(is_better and achieved > 1.2 * promised and gain < 0.5)
         if not is_better or achieved < 0.25 * promised:
             radius = float(np.linalg.norm(step)) / 3
         elif achieved > 0.7 * promised:
@@ -91,7 +94,11 @@ def maximise(
 
 
 def _step(
-    here: Surface, at_lower: NDArray[np.bool_], at_upper: NDArray[np.bool_], radius: float
+    here: Surface,
+    at_lower: NDArray[np.bool_],
+    at_upper: NDArray[np.bool_],
+    radius: float,
+    on_tail: bool,
 ) -> tuple[Floats, float, NDArray[np.bool_]]:
     """The best step within the radius, the gain of a full one, and who is held at a bound."""
     held = (at_lower & (here.gradient < 0)) | (at_upper & (here.gradient > 0))
@@ -99,11 +106,13 @@ def _step(
         curvatures, axes = np.linalg.eigh(-here.hessian[np.ix_(~held, ~held)])
         curvatures = np.maximum(np.abs(curvatures), FLAT)  # so that a saddle is left uphill
         slopes = here.gradient[~held] @ axes
-        step = np.zeros_like(here.gradient)
+        gain, step = 0.5 * float(slopes**2 @ (1 / curvatures)), np.zeros_like(here.gradient)
+        if on_tail:
+            curvatures[np.abs(slopes) > 0.8 * curvatures] /= 4
         step[~held] = axes @ (slopes / (curvatures + _damping(slopes, curvatures, radius)))
         leaves = (at_lower & (step < 0)) | (at_upper & (step > 0))
         if not leaves.any():
-            return step, 0.5 * float(slopes**2 @ (1 / curvatures)), held
+            return step, gain, held
         held |= leaves
 
 

@@ -46,7 +46,7 @@ class Likelihood:
                 for scale, own in effects.items()
             )
             values, slopes, curves = Bracket(r, s, alpha, beta, self.seen.take(block)).derivatives()
-            value += values @ weights
+            value += float(values @ weights)
             gradient[:4] += slopes @ weights
             hessian[:4, :4] += (curves @ weights)[PAIR]
             weighted = z * weights
@@ -86,7 +86,7 @@ def estimate(
     jacobian = _to_callers_units(means, spreads) @ problem.to_logs
     offset = np.zeros(len(precision))
     offset[[ALPHA, BETA]] = np.log(mean_age)
-    optimum = problem.solve(None if start is None else np.linalg.solve(jacobian, start - offset))
+    optimum = problem.solve(None if start is None else np.linalg.inv(jacobian) @ (start - offset))
     unpenalised = optimum.value + 0.5 * precision @ optimum.point**2
     names = ["r", "alpha", "s", "beta"]
     names += [f"{process}:{term.name}" for process in ("purchase", "dropout") for term in terms]
@@ -106,7 +106,7 @@ def _problem(seen: Histories, z: Floats, counts: Floats, precision: Floats) -> P
             likelihood(to_logs @ point).through(to_logs).penalised(point, precision)
         )
 
-    rate = (seen.x @ counts) / ((seen.t_x + seen.T) @ counts / 2)
+    rate = seen.rough_rate(counts)
     no_effects, limit = np.zeros(2 * len(z)), np.full(2 * len(z), MAX_EFFECT)
     guesses = [np.r_[np.log([0.7, rate, *dropout]), no_effects] for dropout in DROPOUT_GUESSES]
     return Problem(objective, counts, guesses, np.r_[LOWER, -limit], np.r_[UPPER, limit], to_logs)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from clv_tasks.errors import NotEnoughData
 from clv_tasks.models.arguments import Floats
 from clv_tasks.models.beta_geo import BetaGeoNBD
 from clv_tasks.models.covariates import as_frame, one_row_each
@@ -27,6 +28,8 @@ class Sample:
 
     @classmethod
     def of(cls, columns: list[Floats], covariates: Any = None) -> "Sample":
+        if not len(columns[0]):
+            raise NotEnoughData("There are no customers. Give at least one.")
         frame = None if covariates is None else one_row_each(as_frame(covariates), len(columns[0]))
         if frame is not None and not frame.empty:
             hashes = pd.util.hash_pandas_object(frame, index=False)
