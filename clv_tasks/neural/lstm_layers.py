@@ -1,5 +1,6 @@
 """The LSTM's arithmetic. Arrays are weeks × customers × features."""
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -82,6 +83,8 @@ def simulate(weights: Weights, batch: Batch, strata: np.ndarray, keys: np.ndarra
 def _read_history(weights: Weights, batch: Batch) -> tuple[State, jax.Array]:
     """The step that predicts a week reads its covariates, and the count of the week before."""
 
+    # Working the gates out again for the gradient is quicker than storing every week's.
+    @partial(jax.checkpoint, prevent_cse=False)
     def advance(state: State, week: tuple) -> tuple[State, jax.Array]:
         state = _cell(weights, state, *week, batch.statics)
         return state, state[0]
