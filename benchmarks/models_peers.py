@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 NAMES = ("r", "alpha", "s", "beta")
-WARM_UP_ROWS = 500
+WARM_UP_ROWS = 3000  # enough for the parameters of a scoring job to be near the true ones
 HORIZON_WEEKS = 39
 
 

@@ -25,13 +25,14 @@ def covariate_effects(fitted: Fitted, asked_for: tuple[str, ...]) -> Finding:
         for term in model.terms:
             label, size = _comparison(term, fitted.covariates)
             for process, effect in (("purchase", term.purchase), ("dropout", term.dropout)):
+                # The error of an effect that is not identified is NaN, which blanks all three.
                 margin = Z_95 * errors[f"{process}:{term.name}"] * np.array([0, -1, 1])
                 rows.append((label, f"{process} rate", *np.exp((effect + margin) * size).round(3)))
         headers = ["Covariate", "Effect on", "Multiplies it by", "95% low", "95% high"]
         tables["covariate_effects"] = pd.DataFrame(rows, columns=headers)
         sentences.append(
             "A covariate's effect is an association, not a cause. A higher dropout rate means "
-            "that customers stop buying sooner. An effect with no interval is not identified."
+            "that customers stop buying sooner. An effect is blank if the orders cannot settle it."
         )
     return Finding("", sentences, tables)
 

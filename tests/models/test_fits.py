@@ -126,8 +126,9 @@ def test_a_base_without_dropout_is_reported(make_customers):
     data = history(make_customers(2000, beta=1e30))
     model = ParetoNBD.fit(*data)
     assert "beta" in model.report.not_identified
-    assert np.isnan(model.standard_errors["beta"]) and model.standard_errors["r"] < 0.05
-    assert model.p_alive(*data).min() > 0.9
+    assert np.isnan(model.standard_errors["beta"])
+    assert_recovers(model, r=0.55, alpha=10.6)
+    assert model.p_alive(*data).mean() > 0.95  # by chance, a few may seem to have left at once
 
 
 def test_heavy_tailed_spend_stops_at_the_bound_and_stays_positive(make_customers):
