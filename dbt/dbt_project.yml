@@ -16,10 +16,14 @@ vars:
   seed: 0
   has_categories: true
   has_mailings: true
+  weeks_for_everyone: false
   covariates: []
 
 models:
   clv:
+    # Without statistics, PostgreSQL plans the next model's joins for a nearly empty table.
+    +post-hook: >-
+      {{ 'analyze ' ~ this if target.type == 'postgres' and model.config.materialized == 'table' }}
     staging:
       +materialized: ephemeral
     intermediate:
@@ -28,7 +32,7 @@ models:
       +materialized: table
     outcomes:
       +materialized: table
-    # Each mart is read once, by its export, so storing it would only cost time.
+    # Most marts are read once, by their export, so storing them would only cost time.
     marts:
       +materialized: view
       +contract:

@@ -9,10 +9,10 @@ from clv_tasks.adapters.warehouse.base import Warehouse
 from clv_tasks.adapters.warehouse.connect import open_warehouse
 from clv_tasks.adapters.warehouse.loading import require_loaded_by
 from clv_tasks.adapters.warehouse.marts import (
-    STUDY_ONLY,
     dbt_variables,
     export_marts,
     put_run_tables,
+    unneeded_marts,
 )
 from clv_tasks.findings import Finding
 
@@ -20,9 +20,7 @@ from clv_tasks.findings import Finding
 def build_features(run: Run) -> None:
     workspace = run.workspace
     # Unit tests and the thorough data tests check the SQL, which does not change between runs.
-    command = ["build", "--exclude", "test_type:unit", "tag:thorough"]
-    if run.request.dag != "study":
-        command.append(STUDY_ONLY)
+    command = ["build", "--exclude", "test_type:unit", "tag:thorough", *unneeded_marts(run)]
     with workspace_lock(workspace):
         with open_warehouse(workspace) as warehouse:
             require_loaded_by(warehouse, run)

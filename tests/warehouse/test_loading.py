@@ -87,6 +87,7 @@ def test_a_table_is_cleaned_like_a_file_and_never_written(shop):
         create table stop as select 12346.0::double as customer_id""",
         orders={
             "table": "sales",
+            "columns": {"order_date": "created_at", "unit_price": "price"},
             "time_zone": "America/Chicago",
             "guest_ids": ["0"],
             "currency_rates": {"USD": 1, "EUR": 2},
@@ -106,6 +107,14 @@ def test_a_table_is_cleaned_like_a_file_and_never_written(shop):
     assert (shop.root / "shop.duckdb").read_bytes() == source
 
 
+def test_a_tables_cancelled_lines_and_returns_follow_the_rules_for_files(shop):
+    sql = """create table sales as select 'a' customer_id, date '2026-01-05' order_date, 8 amount,
+        unnest([1, -1, 1]) quantity, unnest(['paid', 'paid', 'Cancelled']) order_status"""
+    summary = from_tables(shop, sql).load().folder.read_json("inputs.json")
+    assert (summary["gross_sales"], summary["returns"]) == (8, 8)
+    assert summary["excluded"] == {"cancelled": 1}
+
+
 def test_an_email_as_a_tables_key_is_hashed(shop):
     sql = (
         "create table sales as select 'A@x.org' customer_id, date '2026-01-05' order_date, 1 amount"
@@ -122,7 +131,7 @@ def test_an_email_as_a_tables_key_is_hashed(shop):
         ("current_date - 9999 as order_date, '1,5' as amount", "must have the type of a number"),
         ("null::date as order_date, 1 as amount", "1 rows of sales have no usable order_date"),
         ("date '2026-01-05' as order_date, 'nan'::double as amount", "no usable amount"),
-        ("date '2026-01-05' as order_date", "no column for amount"),
+        ("date '2026-01-05' as order_date, 1 as total", "no column for amount"),
         ("date '2026-01-05' as order_date, -1 as amount", "no purchase to use"),
         (
             "date '2026-01-05' as order_date, 1 as amount, unnest(['USD', 'EUR']) as currency",

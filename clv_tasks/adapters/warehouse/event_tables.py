@@ -11,7 +11,9 @@ from clv_tasks.adapters.warehouse.sources import describe
 from clv_tasks.config.inputs import COLUMNS, OrdersSource, Source
 from clv_tasks.errors import ClvError
 from clv_tasks.identity import email_key
-from clv_tasks.inputs.columns import TABLES, match_columns
+from clv_tasks.inputs.columns import TABLES, match_columns, plain
+from clv_tasks.inputs.orders import CANCELLED, NEVER_GUESSED
+from clv_tasks.inputs.sql import literals
 from clv_tasks.inputs.summary import InputSummary
 
 _DATE = {"orders": "order_date", "mailings": "mail_date"}
@@ -54,8 +56,8 @@ class _Table:
             )
         return f"cast({theirs} as {sql_type})"
 
-    def distinct(self, column: str, where: str = "true") -> list[str | None]:
-        query = f"select distinct {self.value(column)} from {self.relation} as theirs where {where}"
+    def distinct(self, value: str, where: str = "true") -> list[str | None]:
+        query = f"select distinct {value} from {self.relation} as theirs where {where}"
         return self.warehouse.fetch(query)[0].to_pylist()
 
 
@@ -96,6 +98,10 @@ def _open(warehouse: Warehouse, name: str) -> _Table:
     source = warehouse.workspace.settings.inputs.sources[name]
     relation, types = describe(warehouse, name, str(source.table))
     matched = match_columns(types.names, COLUMNS[name], source.columns)
+    if name == "orders":
+        for column in set(NEVER_GUESSED) - source.columns.keys():
+            if plain(matched.get(column, "")) != plain(column):
+                matched.pop(column, None)
     needed = [
         "customer_id",
         _DATE[name],
@@ -113,9 +119,11 @@ def _open(warehouse: Warehouse, name: str) -> _Table:
 
 def _put_ids(table: _Table, secret: bytes) -> None:
     """The ids that change: an e-mail becomes its keyed hash, and a guest's id becomes none."""
-    emails = table.distinct("customer_id", f"{table.value('customer_id')} like '%_@_%'")
+    their_id = table.value("customer_id")
+    emails = table.distinct(f"lower({their_id})", f"{their_id} like '%_@_%'")
     guests = table.source.guest_ids if isinstance(table.source, OrdersSource) else ()
-    changed = {email: email_key(secret, email) for email in emails if email} | dict.fromkeys(guests)
+    changed: dict[str, str | None] = {e: email_key(secret, e) for e in emails if e}
+    changed |= dict.fromkeys(map(str.lower, guests))
     columns = {"their_id": list(changed), "our_id": list(changed.values())}
     table.warehouse.put(_IDS, pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string()))))
 
@@ -123,7 +131,7 @@ def _put_ids(table: _Table, secret: bytes) -> None:
 def _put_rates(table: _Table) -> None:
     given = table.source.currency_rates if isinstance(table.source, OrdersSource) else {}
     rates = {code.upper(): rate for code, rate in given.items()}
-    found = table.distinct("currency") if "currency" in table.matched else []
+    found = table.distinct(table.value("currency")) if "currency" in table.matched else []
     codes = {code.upper() for code in found if code}
     if (rates or len(codes) > 1) and (codes - rates.keys() or None in found):
         raise ClvError(
@@ -144,7 +152,11 @@ def _judged_rows(table: _Table, today: date) -> str:
         if "amount" not in table.matched:
             values["amount"] = f"{values['quantity']} * {table.value('unit_price')}"
         for money in ("amount", "cost"):
-            values[money] += " * coalesce(rates.rate, 1)"
+            as_given, is_return = values[money], f"{values['quantity']} < 0"
+            signed = f"case when {is_return} then -abs({as_given}) else {as_given} end"
+            values[money] = f"{signed} * coalesce(rates.rate, 1)"
+        values["order_status"] = table.value("order_status")
+        reasons["cancelled"] = f"lower(order_status) in ({literals(CANCELLED)})"
         # NaN is larger than every number on all three engines.
         reasons["unreadable_amount"] = "amount is null or abs(amount) >= 1e13"
         reasons["future_date"] = f"order_date > date '{today}'"
@@ -155,7 +167,7 @@ def _judged_rows(table: _Table, today: date) -> str:
         from (
             select {", ".join(f"{sql} as {column}" for column, sql in values.items())}
             from {table.relation} as theirs
-            left join {table.warehouse.ours(_IDS)} as ids on ids.their_id = {their_id}
+            left join {table.warehouse.ours(_IDS)} as ids on ids.their_id = lower({their_id})
             left join {table.warehouse.ours(_RATES)} as rates
                 on rates.code = upper({table.value("currency")})
         ) as typed"""

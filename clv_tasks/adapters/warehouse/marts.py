@@ -12,6 +12,7 @@ from clv_tasks.adapters.ledger import Ledger
 from clv_tasks.adapters.run import Run
 from clv_tasks.adapters.warehouse.base import Warehouse
 from clv_tasks.adapters.warehouse.loading import RAW, named_covariates
+from clv_tasks.errors import ClvError
 from clv_tasks.inputs.columns import CONTACT
 from clv_tasks.windows import history_dates
 
@@ -29,7 +30,6 @@ MARTS = {
     "responses": ["campaign", "source", "customer_id"],
     "last_mailed": ["customer_id"],
 }
-STUDY_ONLY = "weekly_counts"
 
 LEDGER_COLUMNS = pa.schema(
     {
@@ -44,6 +44,16 @@ LEDGER_COLUMNS = pa.schema(
 )
 
 
+def unneeded_marts(run: Run) -> list[str]:
+    """Only the sequence models read weekly counts."""
+    return [] if run.request.dag == "study" or _uses_lstm(run) else ["weekly_counts"]
+
+
+def _uses_lstm(run: Run) -> bool:
+    targeting = run.settings.targeting
+    return "lstm" in {targeting.policy, *targeting.extra_policies}
+
+
 def dbt_variables(run: Run) -> dict[str, Any]:
     settings, given = run.settings, run.folder.read_json("inputs.json")["columns"]
     return {
@@ -55,6 +65,7 @@ def dbt_variables(run: Run) -> dict[str, Any]:
         "seed": settings.seed,
         "has_categories": "category" in given["orders"],
         "has_mailings": "mailings" in given,
+        "weeks_for_everyone": _uses_lstm(run),
         "covariates": named_covariates(settings),
     }
 
@@ -67,18 +78,33 @@ def put_run_tables(warehouse: Warehouse, run: Run) -> None:
     tables = {
         "run": {"as_of_date": [dates.as_of], "campaign": [dates.campaign], "rest_end": [rest_end]},
         "history_dates": {"as_of_date": history_dates(dates.as_of, first_order)},
-        "main_group": {"category": pa.array(set(settings.warehouse.main_group), pa.string())},
+        "main_group": {"category": pa.array(_main_group(warehouse), pa.string())},
         "ledger": pa.Table.from_pandas(assignments, preserve_index=False).cast(LEDGER_COLUMNS),
     }
     for name, rows in tables.items():
         warehouse.put(RAW + name, pa.table(rows))
 
 
+def _main_group(warehouse: Warehouse) -> list[str]:
+    """The categories of `warehouse.main_group`, as the orders spell them."""
+    wanted = {name.casefold() for name in warehouse.workspace.settings.warehouse.main_group}
+    if not wanted:
+        return []
+    sold = warehouse.fetch(f"select distinct category from {warehouse.ours(RAW + 'orders')}")
+    found = [name for name in sold[0].drop_null().to_pylist() if name.casefold() in wanted]
+    if unknown := sorted(wanted - {name.casefold() for name in found}):
+        raise ClvError(
+            f"warehouse.main_group names {unknown[0]}, and no order has that category. "
+            "Correct or remove it."
+        )
+    return found
+
+
 def export_marts(warehouse: Warehouse, run: Run) -> None:
     exports = {
         name: (f"select * from {warehouse.ours(name)}", key)
         for name, key in MARTS.items()
-        if name != STUDY_ONLY or run.request.dag == "study"
+        if name not in unneeded_marts(run)
     }
     # Names and addresses go around dbt, so that no model, test or log of its can show one.
     suppressions = warehouse.ours(RAW + "suppressions")

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 def score_everyone(run: Run, scorer: "Scorer", customers: pd.DataFrame) -> pd.DataFrame:
     """What `scorer.score(customers)` gives. `customers` are the run's features and attributes."""
-    if run.settings.warehouse.type != "spark":
+    # The LSTM reads each customer's weeks, which the run folder assembles.
+    if run.settings.warehouse.type != "spark" or scorer.policy == "lstm":
         return scorer.score(customers)
     layout = scorer.score(customers.head(1))
     scores = _score_on_spark(run, scorer, list(layout.columns)).set_index("customer_id")

@@ -1,6 +1,7 @@
 {{ config(materialized='view') }}
 
-{% set active_days = as_float(days_between('bought.first_purchase_date', 'bought.last_purchase_date')) %}
+{% set active_days =
+    as_float(days_between('bought.first_purchase_date', 'bought.last_purchase_date')) %}
 {% set age_days = as_float(days_between('bought.first_purchase_date', 'bought.as_of_date')) %}
 {% set has_categories = 'true' if var('has_categories') else 'false' %}
 
@@ -9,7 +10,23 @@ with cards as (
 )
 
 select
-    bought.*,
+    bought.customer_id,
+    bought.as_of_date,
+    bought.first_purchase_date,
+    bought.last_purchase_date,
+    bought.purchases,
+    bought.gross_sales,
+    bought.returns,
+    bought.net_sales,
+    bought.gross_margin,
+    bought.units,
+    {% for months in [3, 6, 12] %}
+        bought.purchases_{{ months }}m,
+        bought.net_sales_{{ months }}m,
+    {% endfor %}
+    bought.purchases_year_ago,
+    bought.net_sales_year_ago,
+    bought.net_sales_two_years_ago,
     mailed.last_mail_date,
     bought.purchases - 1 as x,
     {{ active_days }} / 7 as t_x,

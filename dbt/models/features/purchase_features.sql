@@ -1,5 +1,6 @@
 {% set net = 'events.net_sales' %}
-{% set year_ago = 'events.order_date >= dates.back_12m and events.order_date < dates.year_ago_end' %}
+{% set year_ago =
+    'events.order_date >= dates.back_12m and events.order_date < dates.year_ago_end' %}
 {% set two_years_ago =
     'events.order_date >= dates.back_24m and events.order_date < dates.two_years_ago_end' %}
 

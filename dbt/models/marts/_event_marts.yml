@@ -35,7 +35,9 @@ models:
         description: Chosen but not sent.
 
   - name: weekly_counts
-    description: One row per sampled customer and week with an order line or a mailing.
+    description: >
+      One row per customer and week with an order line or a mailing: the sample, or everyone
+      when the `lstm` policy has to score them.
     data_tests:
       - unique_key:
           arguments: {columns: [customer_id, week_start]}

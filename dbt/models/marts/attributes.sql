@@ -9,7 +9,9 @@ with first_lines as (
         sum(orders.amount) as sales
     from {{ ref('stg_orders') }} as orders
     inner join {{ ref('buyers') }} as buyers
-        on orders.customer_id = buyers.customer_id and orders.order_date = buyers.first_purchase_date
+        on
+            orders.customer_id = buyers.customer_id
+            and orders.order_date = buyers.first_purchase_date
     where buyers.is_scored and orders.amount > 0
     group by orders.customer_id, orders.category
 ),

@@ -16,7 +16,7 @@ with sold as (
 select
     tests.campaign,
     tests.mail_date,
-    tests.recorded_in as source,  -- noqa: RF04
+    tests.recorded_in as source,
     tests.customer_id,
     tests.holdout,
     tests.cost,

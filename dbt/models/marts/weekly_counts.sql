@@ -29,7 +29,7 @@ dated as (
     from events
     inner join {{ ref('buyers') }} as buyers on events.customer_id = buyers.customer_id
     inner join {{ source('raw', 'raw_run') }} as run on events.event_date < run.as_of_date
-    where buyers.in_sample
+    where buyers.{{ 'is_scored' if var('weeks_for_everyone') else 'in_sample' }}
 )
 
 select

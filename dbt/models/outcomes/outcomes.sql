@@ -54,6 +54,7 @@ select
     {% endfor %}
     case when snapshots.knows_mailings then mailed.customer_id is not null end as was_mailed
 from snapshots
-left join sold on snapshots.customer_id = sold.customer_id and snapshots.as_of_date = sold.as_of_date
+left join sold
+    on snapshots.customer_id = sold.customer_id and snapshots.as_of_date = sold.as_of_date
 left join mailed
     on snapshots.customer_id = mailed.customer_id and snapshots.as_of_date = mailed.as_of_date
