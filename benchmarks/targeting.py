@@ -121,7 +121,9 @@ def judge(run: Run, orders: pd.DataFrame) -> dict:
     earned = incremental_profit(
         came, ranked["margin_rate"], ranked["lift"], settings.economics.piece_cost
     )
-    chosen = scores["reason"].reindex(ranked["customer_id"]).isin(["selected", "holdout"])
+    # Holdouts above the cut are part of the chosen depth. The test sample below it is not.
+    above_cut = run.folder.read_table("assignments.parquet").query("not below_cut")
+    chosen = ranked["customer_id"].isin(above_cut["customer_id"])
     forecast = run.folder.read_json("forecast.json")
     return shares | {
         "champion": run.folder.read_json("champion.json")["champion"],
@@ -159,7 +161,8 @@ def main() -> None:
                 run = run_product(tables, date.fromisoformat(day), Path(scratch) / day)
                 rows.append(row := judge(run, tables["orders"]))
                 errors = f"{row['error']:+.1%}, Pareto/NBD {row['base error']:+.1%}"
-                print(f"{case.log} {day} {row['champion']}: total {errors}", flush=True)
+                profit = f"profit {row['earned']:,.0f} of {row['hindsight']:,.0f}"
+                print(f"{case.log} {day} {row['champion']}: total {errors}; {profit}", flush=True)
         results[f"{case.log}, {name}"] = pd.DataFrame(rows)
     table = pd.DataFrame({label: summarise(rows) for label, rows in results.items()}).T
     print(f"\n{table.to_markdown(disable_numparse=True)}\n")
