@@ -83,7 +83,7 @@ def unreadable_value(
         fault += f' (the column is read with "{field.spelling}" as its '
         fault += "date_format)" if is_date else "decimal mark)"
     remedies = ["Correct it"]
-    if not field.required:
+    if not field.required and (name == "customers" or field.name in COLUMNS[name]):
         remedies.append(f"leave the column unread with `columns: {{{field.name}: null}}`")
     if name != "suppressions":
         remedies.append("leave such rows out with `unreadable: skip`")

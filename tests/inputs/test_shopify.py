@@ -50,6 +50,12 @@ def test_a_full_refund_of_prices_that_include_tax(shop):
     assert summary.last_date == date(2026, 1, 10)
 
 
+def test_an_order_without_a_subtotal_stops_the_load(shop):
+    message = shop.refusal(orders=HEADER + OLDER.replace("USD,45.00", "USD,"))
+    assert "line 3, column Subtotal: the cell is empty" in message
+    assert "columns" not in message  # Shopify's own columns cannot be left unread
+
+
 def test_the_customers_export_joins_by_email(shop):
     customers = (
         "Customer ID,First Name,Email,Accepts Email Marketing,Default Address Address1,"
