@@ -14,9 +14,8 @@ from clv_tasks.adapters.warehouse.base import DbtTarget
 from clv_tasks.bundle import DBT_PROJECT
 from clv_tasks.errors import ClvError
 
-# dbt builds millions of objects while it starts and frees few. Looking for garbage among them
-# takes about a quarter of a small run.
-_MAIN = "import gc; gc.disable(); from dbt.cli.main import cli; cli()"
+# The `dbt` on the PATH may belong to another environment.
+_MAIN = "from dbt.cli.main import cli; cli()"
 
 
 def project_arguments(target: DbtTarget, folder: Path) -> list[str]:

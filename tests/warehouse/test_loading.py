@@ -45,6 +45,13 @@ def test_a_run_does_not_build_on_another_runs_inputs(shop):
         build_features(first)
 
 
+def test_a_misspelt_main_group_is_refused(new_shop):
+    shop = new_shop(warehouse={"main_group": ["TOYS", "gardn"]})
+    shop.write(orders="customer_id,order_date,amount,category\na,2026-01-05,1,Toys")
+    with pytest.raises(ClvError, match="main_group names gardn"):
+        shop.build()
+
+
 def test_a_schema_in_other_use_is_refused(shop):
     with duckdb.connect(shop.write(orders=ORDERS).workspace.state / "warehouse.duckdb") as con:
         con.execute("create schema clv; create table clv.features as select 1 as mine")

@@ -1,5 +1,6 @@
 """What the steps need of a warehouse, and the parts that plain SQL gives on every engine."""
 
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -72,6 +73,10 @@ class Warehouse(ABC):
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.schema = workspace.settings.warehouse.schema_name
+        # A killed task may have left addresses here, out of `clv forget`'s sight.
+        self.scratch = workspace.state / "scratch"
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self.scratch.mkdir()
 
     @abstractmethod
     def execute(self, sql: str) -> None: ...
@@ -161,7 +166,7 @@ class Warehouse(ABC):
     def load_files(self, load: FileLoader, prefix: str) -> InputSummary:
         """Files are always read by DuckDB, so every engine gets the same rows from them."""
         with (
-            TemporaryDirectory(dir=self.workspace.state) as folder,
+            TemporaryDirectory(dir=self.scratch) as folder,
             duckdb.connect(
                 f"{folder}/scratch.duckdb", config=duckdb_settings(self.workspace)
             ) as con,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import Any
 
 import pyarrow as pa
 
@@ -82,12 +83,15 @@ def load_event_table(
     used, usable_rows = warehouse.count(warehouse.ours(target)), excluded.pop(None, 0)
     if once and usable_rows > used:
         excluded["duplicate"] = usable_rows - used
-    counts = {"rows_read": used + sum(excluded.values()), "rows_used": used, "excluded": excluded}
+    read = used + sum(excluded.values())
+    counts: dict[str, Any] = {"rows_read": read, "rows_used": used, "excluded": excluded}
     given = [column for column in TABLES[name] if column in table.matched or column == "amount"]
     note = f"The {name} are read from {table.source.table}, with days as they fall in {zone}."
+    if name != "orders":
+        counts = {"other_inputs": summary.other_inputs | {name: counts}}
     return replace(
         summary,
-        **(counts if name == "orders" else {"other_inputs": summary.other_inputs | {name: counts}}),
+        **counts,
         columns=summary.columns | {name: given},
         headers=summary.headers | {name: dict(table.matched)},
         notes=[*summary.notes, note],

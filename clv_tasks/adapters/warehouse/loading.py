@@ -93,7 +93,7 @@ def _claim_schema(warehouse: Warehouse) -> None:
 
 def _load_sources(warehouse: Warehouse, run: Run, secret: bytes) -> InputSummary:
     workspace, today = run.workspace, run.request.trigger
-    with TemporaryDirectory(dir=workspace.state) as folder:
+    with TemporaryDirectory(dir=warehouse.scratch) as folder:
         inputs = as_files(warehouse, Path(folder))
         loader = partial(
             load_files,

@@ -114,7 +114,7 @@ def export_marts(warehouse: Warehouse, run: Run) -> None:
             f"select customer_id, {', '.join(CONTACT)} from {warehouse.ours(RAW + 'customers')}"
         )
         exports["contacts"] = contacts, ["customer_id"]
-    with TemporaryDirectory(dir=run.workspace.state) as folder:
+    with TemporaryDirectory(dir=warehouse.scratch) as folder:
         path = Path(folder) / "mart.parquet"
         for name, (query, key) in exports.items():
             warehouse.export(query, key, path)

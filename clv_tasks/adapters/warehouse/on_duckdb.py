@@ -73,8 +73,7 @@ class DuckDB(Warehouse):
 
     def forget_deleted_rows(self) -> None:
         """DuckDB only marks rows as deleted, so their bytes go when the file is written anew."""
-        fresh = self.path.with_name("compacted.duckdb")
-        fresh.unlink(missing_ok=True)
+        fresh = self.scratch / "compacted.duckdb"
         self.execute(f"attach {literal(str(fresh))} as compacted")
         self.execute("copy from database warehouse to compacted")
         self.close()

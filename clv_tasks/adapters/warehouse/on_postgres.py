@@ -64,7 +64,7 @@ class Postgres(Warehouse):
             true_values=["t"],
             false_values=["f"],
         )
-        with TemporaryFile(dir=self.workspace.state) as file:
+        with TemporaryFile(dir=self.scratch) as file:
             self.execute(f"copy ({sql}) to stdout (format csv, header)", file)
             file.seek(0)
             layout = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)

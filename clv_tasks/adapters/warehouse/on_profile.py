@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 from dbt.adapters.factory import FACTORY
@@ -29,7 +29,7 @@ class DbtProfile(Warehouse):
                 f"dbt cannot use the profile {workspace.settings.warehouse.profile}: "
                 f"{' '.join(str(parsed.exception).split())} Correct it or the `warehouse` block."
             )
-        self.adapter: Any = next(iter(FACTORY.adapters.values()))
+        self.adapter = cast(Any, next(iter(FACTORY.adapters.values())))
         self.schema = self.adapter.config.credentials.schema
         self.adapter.acquire_connection("clv")
         self.text_type = self.adapter.execute_macro("type_string").strip()

@@ -21,7 +21,10 @@ def read_suppressions(workspace: Workspace) -> pd.DataFrame:
     inputs, secret = workspace.settings.inputs, Ledger.open(workspace).secret
     if not any(source.table for source in (inputs.customers, inputs.suppressions_source) if source):
         return load_suppressions(inputs, workspace.root, secret)
-    with open_warehouse(workspace) as warehouse, TemporaryDirectory(dir=workspace.state) as folder:
+    with (
+        open_warehouse(workspace) as warehouse,
+        TemporaryDirectory(dir=warehouse.scratch) as folder,
+    ):
         return load_suppressions(as_files(warehouse, Path(folder)), workspace.root, secret)
 
 
