@@ -17,7 +17,7 @@ class C45(BinnedTree):
     has a meaning: a one-time buyer has no time between purchases.
     """
 
-    def __init__(self, bins: int = 32, confidence: float = 0.25, min_leaf: int = 50) -> None:
+    def __init__(self, bins: int = 32, confidence: float = 0.25, min_leaf: int = 2) -> None:
         self.bins = bins
         self.confidence = confidence
         self.min_leaf = min_leaf
@@ -26,7 +26,9 @@ class C45(BinnedTree):
         return prune(self._grow(codes, bought, self._find_split, MAX_DEPTH), self.confidence)[0]
 
     def _find_split(self, counts: np.ndarray) -> Split | None:
-        cut, gain, ratio = best_thresholds(counts, self.min_leaf)
+        # Quinlan's floor on each side of a threshold: a tenth of the cases per class, up to 25.
+        smallest = max(self.min_leaf, min(25, counts[0].sum() / 20))
+        cut, gain, ratio = best_thresholds(counts, smallest)
         useful = gain > 1e-9
         if not useful.any():
             return None
@@ -38,7 +40,7 @@ class C45(BinnedTree):
         return column, [*branches, 2 if sizes[-1] else larger_side]
 
 
-def best_thresholds(counts: np.ndarray, smallest: int) -> tuple[np.ndarray, ...]:
+def best_thresholds(counts: np.ndarray, smallest: float) -> tuple[np.ndarray, ...]:
     """For each column: the last bin on the left of its best cut, its gain in bits, its ratio."""
     known, missing = counts[:, :-1], counts[:, -1:]
     left = known.cumsum(axis=1)

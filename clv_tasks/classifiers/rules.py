@@ -8,16 +8,21 @@ from sklearn.tree import DecisionTreeClassifier
 
 from clv_tasks.classifiers.tree import BinnedTree
 
+MAX_PRINTED_DEPTH = 6
+
 
 def describe_tree(tree: BinnedTree | DecisionTreeClassifier, inputs: pd.DataFrame) -> str:
     """`inputs` is what it was fitted to, which names the columns and shows which have gaps."""
     names, gaps = list(inputs), inputs.isna().any().tolist()
     walk = BinnedTree.branches if isinstance(tree, BinnedTree) else _cart_branches
-    branches = walk(tree, names, gaps)
+    branches = list(walk(tree, names, gaps))
     lines = [
         f"{'    ' * (depth - 1)}if {condition}: {buyers / customers:.0%} of {customers:,} bought"
         for depth, condition, customers, buyers in branches
+        if depth <= MAX_PRINTED_DEPTH
     ]
+    if deeper := len(branches) - len(lines):
+        lines.append(f"({deeper:,} deeper branches are not shown)")
     return "\n".join(lines) or "No split survived, so every customer gets the same score."
 
 

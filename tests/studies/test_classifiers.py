@@ -95,13 +95,13 @@ def test_c45_gains_and_ratios_match_the_formulas():
 def test_c45_splits_by_gain_ratio_where_cart_splits_by_gain():
     """The gains are 0.278 and 0.265; the ratios 0.278 and 0.349."""
     inputs, bought = table_of(even=EVEN, corner=PURE_CORNER, noise=NOISE)
-    assert C45(min_leaf=2).fit(inputs, bought).root_.column == 1
+    assert C45().fit(inputs, bought).root_.column == 1
     assert DecisionTreeClassifier(criterion="entropy").fit(inputs, bought).tree_.feature[0] == 0
 
 
 def test_c45_passes_over_a_high_ratio_whose_gain_is_below_average():
     inputs, bought = table_of(even=EVEN, corner=PURE_CORNER)
-    assert C45(min_leaf=2).fit(inputs, bought).root_.column == 0
+    assert C45().fit(inputs, bought).root_.column == 0
 
 
 def test_c45_prunes_when_one_leaf_is_predicted_to_err_less():

@@ -9,7 +9,6 @@ from clv_tasks.errors import NotEnoughData
 from clv_tasks.findings import Finding
 from clv_tasks.studies.cohorts import MIN_CUSTOMERS, POOLED, Cohort
 from clv_tasks.targeting.backtest import Trial, can_learn, profit_table, try_policies
-from clv_tasks.targeting.policies import POLICIES
 from clv_tasks.targeting.timeline import DAYS_PER_MONTH, Snapshot, Timeline
 
 TITLE = "Choosing customers by expected margin, RFM or past value"
@@ -45,7 +44,9 @@ def compare_selection(timeline: Timeline, cohorts: list[Cohort], members: pd.Dat
         "Each cohort is ranked in its months 18 and 30, or the nearest that the log allows, with "
         "only what was known then. Selection profit runs from there to the end of the log, "
         + ("less every mailing in that time." if is_charged else "with no mailings to charge."),
-        *(_lead(profit["npv_ecm"], profit[rival], POLICIES[rival].label) for rival in RIVALS[1:]),
+        "Over all cohorts and depths, the NPV of expected contribution margin earns "
+        f"{_lead(profit['npv_ecm'], profit['advanced_rfm'])} than advanced RFM, and "
+        f"{_lead(profit['npv_ecm'], profit['past_value'])} than past value.",
     ]
     metrics = {f"profit_{name}": float(profit[name]) for name in RIVALS}
     table = _side_by_side(pd.concat([pooled, results]))
@@ -81,12 +82,9 @@ def _to_the_end(timeline: Timeline, snapshot: Snapshot, ids: pd.Series) -> Trial
     return replace(trial, outcomes=outcomes[inside], scores={}, orders=orders)
 
 
-def _lead(ours: float, theirs: float, rival: str) -> str:
+def _lead(ours: float, theirs: float) -> str:
     gap = f"{abs(ours / theirs - 1):.1%}" if theirs > 0 else f"{abs(ours - theirs):,.0f}"
-    return (
-        f"Over all cohorts and depths, the NPV of expected contribution margin earns {gap} "
-        f"{'more' if ours >= theirs else 'less'} than {rival[0].lower()}{rival[1:]}."
-    )
+    return f"{gap} {'more' if ours >= theirs else 'less'}"
 
 
 def _side_by_side(results: pd.DataFrame) -> pd.DataFrame:
