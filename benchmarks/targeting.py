@@ -58,11 +58,16 @@ SETS = {
         Case("online_retail", " ".join(f"2011-{month:02}-01" for month in range(3, 10))),
         Case("complete_journey", "2017-09-01 2017-10-01"),
     ],
-    # These three were first run after the methods were fixed.
-    "unseen": [
+    # Looked at once. They led to the 13-month rule and to more caution with small shifts.
+    "validation": [
         Case("cdnow", "1997-09-15 1997-11-15 1998-01-15 1998-02-15 1998-03-15"),
         Case("online_retail", "2010-08-15 2010-10-15 2010-12-15 2011-02-15 2011-05-15 2011-08-15"),
-        Case("complete_journey", "2017-07-15 2017-08-15 2017-09-15"),
+    ],
+    # These three were first run after the methods were fixed.
+    "unseen": [
+        Case("cdnow", "1997-08-23 1997-12-08 1998-02-08 1998-03-23"),
+        Case("online_retail", "2010-09-23 2011-01-23 2011-04-08 2011-07-23"),
+        Case("complete_journey", "2017-07-23 2017-09-23"),
     ],
     "rare": [Case("online_retail", QUARTERS, keep_purchases=0.15)],
     "small": [Case("online_retail", QUARTERS, keep_customers=0.08)],

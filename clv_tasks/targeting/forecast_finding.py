@@ -59,7 +59,7 @@ def forecast_finding(forecast: dict, record: pd.DataFrame, customers: int, month
 def _season_sentence(factor: float, knows_season: bool) -> str:
     if not knows_season:
         return (
-            "No season is known yet: that takes a year of repeat orders. If these months are "
+            "No season is known yet: that takes over 13 months of orders. If these months are "
             "usually busy or quiet, the forecast and the depth of the list will be off by as much."
         )
     return (

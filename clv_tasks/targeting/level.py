@@ -11,7 +11,6 @@ from clv_tasks.targeting.timeline import Snapshot, Timeline, months_between
 
 COVERAGE = 0.80
 RECORD_MONTHS = 24
-MIN_SEASON_MONTHS = 11.9  # 365 days
 # Standard deviations, in logs.
 MODEL_BIAS_SD = 0.08  # of the base model's total, the season apart
 UNKNOWN_SEASON_SD = 0.25
@@ -57,7 +56,7 @@ def total_at(snapshot: Snapshot, sales: RepeatSales | None) -> Total:
     # Who happens to order, and for how much: about twice the variance of a count of orders.
     chance = float(2 * rows["expected_net_sales"] @ rows["expected_order_value"] / modelled**2)
     cohorts = None
-    if sales and snapshot.history_months >= MIN_SEASON_MONTHS:
+    if sales:
         months = months_between(snapshot.as_of, snapshot.window_end)
         cohorts = forecast_cohorts(sales.known_on(snapshot.as_of), months)
     if cohorts is None:
@@ -66,9 +65,9 @@ def total_at(snapshot: Snapshot, sales: RepeatSales | None) -> Total:
     # by how sure each is.
     trust = MODEL_BIAS_SD**2 / (MODEL_BIAS_SD**2 + cohorts.level_variance)
     shift = np.log(cohorts.season) + trust * np.log(cohorts.total / cohorts.season / modelled)
-    # A shift no larger than its own noise is mostly left out.
+    # A shift that is small against its own noise is mostly left out.
     noise = cohorts.season_variance + trust**2 * cohorts.level_variance
-    shift *= shift**2 / (shift**2 + noise / 2)
+    shift *= shift**2 / (shift**2 + noise)
     variance = chance + cohorts.season_variance + trust * cohorts.level_variance
     return Total(snapshot.as_of, modelled, float(np.exp(shift)), True, variance, actual)
 

@@ -31,7 +31,7 @@ FIRST_BURST_SD = 0.3
 COHORT_SD = 0.4
 TREND_SD_PER_YEAR = 0.1
 DRIFT_SD_PER_MONTH = 0.02
-LUCK_SD = 0.06
+LUCK_SD = 0.08
 SEASON_SD = 0.1  # counts for as much as one month of evidence
 NEXT_MONTH_CORRELATION = 0.6
 
@@ -77,12 +77,17 @@ class CohortForecast:
 
 
 def forecast_cohorts(sales: RepeatSales, horizon_months: int) -> CohortForecast | None:
-    """None when there are too few repeat purchases to say anything."""
+    """None with too few repeat purchases, or before any month of the year has come round again.
+
+    Until then, a peak that has just passed cannot be told from growth.
+    """
     recent = sales.net_sales[sales.month >= -FITTED_MONTHS]
     if (recent > 0).sum() < MIN_REPEAT_PURCHASES or recent.sum() <= 0:
         return None
     cohorts, sizes = np.unique(sales.acquired, return_counts=True)
     months = np.arange(max(cohorts[0] + 1, -FITTED_MONTHS), horizon_months)
+    if months[0] >= -12:
+        return None
     row, column = np.nonzero(months > cohorts[:, None])
     past, ahead = months[column] < 0, months[column] >= 0
     orders = _typical_orders(sales, cohorts, months)[row, column][past]

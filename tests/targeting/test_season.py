@@ -45,7 +45,7 @@ def test_rare_buyers_show_their_season_too():
     assert abs(np.log(found.total / truth)) < 2 * spread < 0.3
 
 
-@pytest.mark.parametrize("months", [13, 15, 18])
+@pytest.mark.parametrize("months", [14, 15, 18])
 def test_one_fading_cohort_is_not_a_season(months):
     purchases, as_of, truth = business(months, cohorts=2, fading=0.8, rate=0.5)
     found = forecast(purchases, as_of)
@@ -64,6 +64,11 @@ def test_one_huge_order_is_not_a_season():
 def test_a_few_repeat_purchases_give_no_season():
     purchases, as_of, _ = business(20, customers=200, rate=0.01)
     assert forecast(purchases, as_of) is None
+
+
+def test_no_season_is_claimed_until_a_month_has_come_round_again():
+    assert forecast(*business(13, busy=(11, 12))[:2]) is None
+    assert forecast(*business(14, busy=(11, 12))[:2]).season < 0.9
 
 
 def test_an_earlier_date_sees_only_earlier_orders():
