@@ -22,9 +22,9 @@ class Answer:
 
 
 def render(findings: dict[str, Finding], order: tuple[str, ...], **first_screen: Any) -> str:
-    """Findings that `order` does not name follow those that it does."""
-    names = [name for name in order if name in findings]
-    names += [name for name in findings if name not in order]
+    """`order` holds the starts of the findings' names. Any other findings come last."""
+    names = [name for start in order for name in findings if name.startswith(start)]
+    names += [name for name in findings if name not in names]
     pages = Environment(
         loader=PackageLoader("clv_tasks.report"),
         autoescape=True,
