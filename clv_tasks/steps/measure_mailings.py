@@ -13,7 +13,6 @@ from clv_tasks.targeting.lift.evidence import Evidence, weigh_evidence
 from clv_tasks.targeting.lift.finding import lift_finding
 from clv_tasks.targeting.lift.own_tests import forecast_as_of, looks_random, snapshots_needed
 from clv_tasks.targeting.lift.planning import Need, need_from_evidence, need_from_forecast
-from clv_tasks.targeting.scorer import FEATURE_COLUMNS
 from clv_tasks.windows import history_dates, horizon_weeks
 
 _RESPONSE_COLUMNS = ["customer_id", "mail_date", "holdout", "cost", "response_net_sales"]
@@ -83,11 +82,8 @@ def _own_tests(run: Run, mail_dates: dict[str, date]) -> tuple[list[Campaign], l
 
 def _with_features(run: Run, assigned: pd.DataFrame) -> pd.DataFrame:
     days = list(assigned["mail_date"].drop_duplicates().dt.date)
-    features = run.folder.read_table(
-        "test_features.parquet",
-        ["customer_id", "as_of_date", *FEATURE_COLUMNS],
-        [("as_of_date", "in", days)],
-    ).rename(columns={"as_of_date": "mail_date"})
+    features = run.folder.read_table("test_features.parquet", filters=[("as_of_date", "in", days)])
+    features = features.rename(columns={"as_of_date": "mail_date"})
     if covariates := run.settings.models.covariates:
         attributes = run.folder.read_table("attributes.parquet", ["customer_id", *covariates])
         features = features.merge(attributes, on="customer_id", how="left")
