@@ -1,4 +1,4 @@
-{# The columns that the features, history and test_features marts share. #}
+{# The columns that the features and history marts share. #}
 {% macro feature_columns(alias) -%}
     {%- for column in [
         'customer_id', 'as_of_date', 'first_purchase_date', 'last_purchase_date',

@@ -43,6 +43,7 @@ customer_categories as (
         sum(events.sales) as sales,
         max(case when events.last_order_date >= dates.back_6m then 1 else 0 end) as recent
     from {{ events_before_each_date(ref('category_periods'), 'last_order_date') }}
+    where spine.needs_all_features
     group by spine.customer_id, spine.as_of_date, events.category
 )
 

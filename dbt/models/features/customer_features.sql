@@ -1,8 +1,5 @@
 {{ config(materialized='view') }}
 
-{% set active_days =
-    as_float(days_between('bought.first_purchase_date', 'bought.last_purchase_date')) %}
-{% set age_days = as_float(days_between('bought.first_purchase_date', 'bought.as_of_date')) %}
 {% set has_categories = 'true' if var('has_categories') else 'false' %}
 
 with cards as (
@@ -10,34 +7,8 @@ with cards as (
 )
 
 select
-    bought.customer_id,
-    bought.as_of_date,
-    bought.first_purchase_date,
-    bought.last_purchase_date,
-    bought.purchases,
-    bought.gross_sales,
-    bought.returns,
-    bought.net_sales,
-    bought.gross_margin,
-    bought.units,
-    {% for months in [3, 6, 12] %}
-        bought.purchases_{{ months }}m,
-        bought.net_sales_{{ months }}m,
-    {% endfor %}
-    bought.purchases_year_ago,
-    bought.net_sales_year_ago,
-    bought.net_sales_two_years_ago,
+    bought.*,  -- noqa: AM04
     mailed.last_mail_date,
-    bought.purchases - 1 as x,
-    {{ active_days }} / 7 as t_x,
-    -- Observation ends on the day before the as-of date.
-    ({{ age_days }} - 1) / 7 as tenure_weeks,
-    {{ days_between('bought.last_purchase_date', 'bought.as_of_date') }}
-        as days_since_last_purchase,
-    {{ active_days }} / nullif(bought.purchases - 1, 0) as mean_interpurchase_days,
-    bought.gross_sales / bought.purchases as mean_order_value,
-    -- Goods bought before the log began can be returned within it.
-    least(bought.returns / bought.gross_sales, 1) as return_share,
     case when {{ has_categories }} then coalesce(crossed.categories, 0) end as categories,
     case when {{ has_categories }} then coalesce(crossed.categories_6m, 0) end as categories_6m,
     case when {{ has_categories }} then coalesce(crossed.categories = 1, false) end as is_focused,
@@ -61,3 +32,4 @@ left join {{ ref('mailing_features') }} as mailed
     on bought.customer_id = mailed.customer_id and bought.as_of_date = mailed.as_of_date
 left join {{ source('raw', 'raw_customers') }} as customers
     on bought.customer_id = customers.customer_id
+where bought.needs_all_features

@@ -13,4 +13,5 @@ select
         end
     ) as mailings_decayed
 from {{ events_before_each_date(ref('mail_events'), 'mail_date') }}
+where spine.needs_all_features
 group by spine.customer_id, spine.as_of_date

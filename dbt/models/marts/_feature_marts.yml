@@ -1,7 +1,7 @@
 models:
   - name: features
     description: One row per scored customer, at the run's as-of date.
-    columns: &feature_columns
+    columns:
       - &customer_id
         name: customer_id
         data_type: string
@@ -140,12 +140,23 @@ models:
         description: Had a card by then. Null if no card has a start date.
 
   - name: test_features
-    description: One row per customer and mail date in the user's own tests.
+    description: One row per customer and mail date in the user's own tests, to forecast from.
     data_tests:
       - unique_key:
           arguments: {columns: [customer_id, as_of_date]}
           config: {tags: [thorough]}
-    columns: *feature_columns
+    columns:
+      - *customer_id
+      - *as_of_date
+      - *x
+      - *t_x
+      - *tenure_weeks
+      - *purchases
+      - *days_since_last_purchase
+      - *gross_sales
+      - *returns
+      - *net_sales
+      - *mean_order_value
 
   - name: history
     description: One row per sampled customer and monthly snapshot, with its outcome.

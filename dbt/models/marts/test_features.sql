@@ -1,9 +1,14 @@
-select {{ feature_columns('known') }}
-from {{ ref('customer_features') }} as known
-where exists (
-    select 1 from {{ ref('test_assignments') }} as tests
-    where
-        tests.recorded_in = 'mailings'
-        and tests.customer_id = known.customer_id
-        and tests.mail_date = known.as_of_date
-)
+select
+    customer_id,
+    as_of_date,
+    x,
+    t_x,
+    tenure_weeks,
+    purchases,
+    days_since_last_purchase,
+    gross_sales,
+    returns,
+    net_sales,
+    mean_order_value
+from {{ ref('purchase_features') }}
+where is_test
