@@ -17,7 +17,7 @@ from typing import Any, TextIO
 from clv_tasks.adapters.lock import sole_run
 from clv_tasks.bundle import DAGS
 from clv_tasks.errors import ClvError
-from clv_tasks.orchestration import warm_up
+from clv_tasks.orchestration import tuning
 from clv_tasks.orchestration.environment import airflow_environment
 from clv_tasks.workspace import Workspace
 
@@ -31,10 +31,11 @@ def launch(config: Path, dag_id: str, params: dict[str, Any]) -> str:
     with sole_run(workspace, owner="command"), _output_to(log) as terminal:
         progress = _Progress(terminal)
         progress.begin("start_airflow")
-        warm_up.before_airflow()
+        tuning.before_airflow()
         dag = _load_dag(config, home, dag_id)
         progress.follow(dag)
-        warm_up.during(dag.get_task("build_features"), workspace)
+        tuning.after_each(dag.tasks)
+        tuning.during(dag.get_task("build_features"), workspace)
         succeeded = _run(dag, params)
     if not succeeded:
         raise ClvError(f"{progress.failure}\nThe full log is {log}")

@@ -1,4 +1,4 @@
-"""A small run is mostly imports. These shorten them, and change no result."""
+"""Keeps a one-process run quick and small. Nothing here changes a result."""
 
 import gc
 from importlib import import_module
@@ -15,6 +15,18 @@ def before_airflow() -> None:
     gc.set_threshold(200_000, 20, 20)
     # skops searches the modules in import order for each of these functions, so they go first.
     import_module("scipy.special")
+
+
+def after_each(tasks: list[Any]) -> None:
+    for task in tasks:
+        task.on_success_callback.append(_free_memory)
+
+
+def _free_memory(_: Any) -> None:
+    """Or one task's tables would count toward the next one's peak."""
+    gc.collect()
+    gc.freeze()  # what is left is libraries, which the next collection can skip
+    import_module("pyarrow").default_memory_pool().release_unused()
 
 
 def during(task: Any, workspace: Workspace) -> None:
