@@ -1,8 +1,9 @@
 """The LSTM of Valendin et al. (2022): from a customer's weeks so far to next week's purchases."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -77,14 +78,18 @@ class Lstm:
             futures=settings.futures,
             seed=seed,
         )
-        calendar, rng = setup.calendar.read(range(-weeks, 0)), np.random.default_rng(seed)
+        past, rng = range(-weeks, 0), np.random.default_rng(seed)
+        calendar = setup.calendar.read(past)
         validation = setup.batch(rows, held_out, calendar)
         drawn = training.shuffled_batches(learners, settings.batch_customers, rng)
+        # With the season hidden from every other batch, customers' own histories must explain
+        # what they can. Otherwise a cohort's youth is learned as last year's spring.
+        calendars = cycle([calendar, replace(setup.calendar, has_season=False).read(past)])
         weights, curves = training.train(
             f"LSTM at {as_of}",
             lstm_layers.loss,
             lstm_layers.initial_weights(validation, settings.hidden_units, rng),
-            (setup.batch(rows, chosen, calendar) for chosen in drawn),
+            (setup.batch(rows, chosen, next(calendars)) for chosen in drawn),
             validation,
             settings,
         )

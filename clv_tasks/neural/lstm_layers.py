@@ -86,7 +86,8 @@ def _read_history(weights: Weights, batch: Batch) -> tuple[State, jax.Array]:
     # Working the gates out again for the gradient is quicker than storing every week's.
     @partial(jax.checkpoint, prevent_cse=False)
     def advance(state: State, week: tuple) -> tuple[State, jax.Array]:
-        state = _cell(weights, state, *week, batch.statics)
+        last_count, mailings, calendar = week
+        state = _cell(weights, state, last_count, mailings, calendar, batch.statics)
         return state, state[0]
 
     past, customers = batch.counts.shape
