@@ -28,8 +28,8 @@ class _Loader(yaml.SafeLoader):
 
 # YAML 1.1 reads the postal code 01234 as an octal number and the country NO as false. Left as
 # text, each value is converted by the type of its setting.
-_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_yaml_str)
-_Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_yaml_str)
+for _kind in ("int", "bool"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda _, node: node.value)
 
 
 def read_settings(path: Path) -> Settings:

@@ -36,7 +36,7 @@ def default_args() -> dict[str, Any]:
     }
 
 
-@task.sensor(mode="reschedule", poke_interval=20, timeout=timedelta(hours=12))
+@task.sensor(mode="reschedule", poke_interval=20, timeout=12 * 3600)
 def start_run(dag_name: str) -> PokeReturnValue:
     """Wait until no other run is active, then fix this run's request and settings."""
     from clv_tasks.adapters.lock import WorkspaceBusy, sole_run
@@ -70,7 +70,7 @@ def step(run_dir: Any, *names: str, is_last: bool = False, **options: Any) -> An
             for name in names:
                 _call(name, run)
 
-    return task(execute, task_id=names[0], **options)(run_dir)
+    return task(task_id=names[0], **options)(execute)(run_dir)
 
 
 @task.short_circuit(ignore_downstream_trigger_rules=False)
