@@ -32,3 +32,14 @@ class Finding:
     curves: dict[str, list[float]] = field(default_factory=dict)  # a metric at each epoch
     listings: dict[str, str] = field(default_factory=dict)  # preformatted, such as a tree's rules
     customer_tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # with `customer_id`
+
+
+def combine(title: str, parts: list[Finding]) -> Finding:
+    """One finding that holds all of the parts, in order."""
+    whole = Finding(title, [])
+    for part in parts:
+        whole.sentences.extend(part.sentences)
+        whole.charts.extend(part.charts)
+        for name in ("tables", "metrics", "curves", "listings", "customer_tables"):
+            getattr(whole, name).update(getattr(part, name))
+    return whole

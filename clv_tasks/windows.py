@@ -7,6 +7,7 @@ from dateutil.relativedelta import relativedelta
 
 STALE_AFTER_DAYS = 14
 HISTORY_MONTHS = 48
+DAYS_PER_MONTH = 365.25 / 12
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,11 @@ def resolve_dates(
 def add_months(day: date, months: int) -> date:
     """31 March less one month is 28 February."""
     return day + relativedelta(months=months)
+
+
+def months_between(earlier: date, later: date) -> int:
+    """Of two snapshot dates, which fall on the same day of the month or on a month's last."""
+    return 12 * (later.year - earlier.year) + later.month - earlier.month
 
 
 def horizon_weeks(as_of: date, months: int) -> float:

@@ -15,11 +15,10 @@ import sqlalchemy as sa
 from clv_tasks.adapters.ledger_schema import ASSIGNMENTS, ERASURES, FROZEN_FILES, PUBLICATIONS
 from clv_tasks.adapters.ledger_setup import open_store
 from clv_tasks.adapters.ledger_store import Store, arrow_schema
+from clv_tasks.config.mailing import MIN_REST_DAYS
 from clv_tasks.errors import ClvError
 from clv_tasks.mailing.text import TEXT
 from clv_tasks.workspace import Workspace
-
-MIN_DAYS_BETWEEN_MAILINGS = 21
 
 _COLUMNS = [column for column in ASSIGNMENTS.columns if column.name != "publication_id"]
 
@@ -101,7 +100,7 @@ class Ledger:
         draft: Publication,
         assignments: pd.DataFrame,
         content: bytes,
-        rest_days: int = MIN_DAYS_BETWEEN_MAILINGS,
+        rest_days: int = MIN_REST_DAYS,
     ) -> Publication:
         """Claim the campaign and its households and freeze the file, in one transaction."""
         schema = arrow_schema(_COLUMNS)

@@ -61,6 +61,10 @@ class Run:
         """Known once the orders are loaded, because the newest order bounds the as-of date."""
         return TypeAdapter(RunDates).validate_python(self.folder.read_json("dates.json"))
 
+    @property
+    def first_order_date(self) -> date:
+        return date.fromisoformat(self.folder.read_json("inputs.json")["first_date"])
+
     def fix_dates(self, dates: RunDates) -> None:
         self.folder.write_json("dates.json", asdict(dates))
 

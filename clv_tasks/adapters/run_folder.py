@@ -13,9 +13,8 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 from clv_tasks.findings import Chart, Finding
+from clv_tasks.mailing.text import TEXT
 from clv_tasks.spreadsheet import as_text_cells
-
-_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)  # a fifth of the memory of Python strings
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class RunFolder:
             coerce_temporal_nanoseconds=True,
             ignore_metadata=True,
             split_blocks=True,
-            types_mapper={pa.string(): _TEXT, pa.large_string(): _TEXT}.get,
+            types_mapper={pa.string(): TEXT, pa.large_string(): TEXT}.get,
         )
 
     def write_csv(self, name: str, table: pd.DataFrame) -> None:

@@ -1,7 +1,5 @@
 """A run's marts, cut down to the customers whom the studies follow."""
 
-from datetime import date
-
 import pandas as pd
 
 from clv_tasks.adapters.run import Run
@@ -11,8 +9,7 @@ from clv_tasks.windows import history_dates
 
 
 def read_sample(run: Run, size: int) -> Sample:
-    folder, as_of = run.folder, run.dates.as_of
-    first_order = date.fromisoformat(folder.read_json("inputs.json")["first_date"])
+    folder, as_of, first_order = run.folder, run.dates.as_of, run.first_order_date
     today = folder.read_table(
         "history.parquet", ["customer_id", "first_purchase_date"], [("as_of_date", "=", as_of)]
     )

@@ -22,6 +22,6 @@ def read_timeline(run: Run, dates: list[date] | None = None) -> Timeline:
         folder.read_table("history.parquet", columns, wanted),
         folder.read_table("attributes.parquet", ["customer_id", *attributes]),
         CustomerBaseModel.from_dict(folder.read_json("base_model.json")),
-        date.fromisoformat(folder.read_json("inputs.json")["first_date"]),
+        run.first_order_date,
         run.settings,
     )

@@ -8,6 +8,8 @@ from pydantic import Field, field_validator
 from clv_tasks.config.layout import Layout, PostalField
 from clv_tasks.config.section import Section
 
+MIN_REST_DAYS = 21  # between two mailings to one household
+
 
 class Seed(Section):
     """Someone of your own who gets a piece, to show when and how the mailing arrived."""
@@ -32,7 +34,7 @@ class MailingSettings(Section):
     holdout_share: float = Field(0.10, ge=0, le=0.5)
     budget: float | None = Field(None, ge=0)
     max_pieces: int | None = Field(None, ge=0)
-    rest_days: int = Field(21, ge=21, le=730)  # the ledger refuses anything sooner
+    rest_days: int = Field(MIN_REST_DAYS, ge=MIN_REST_DAYS, le=730)
     countries: tuple[str, ...] | None = Field(None, min_length=1)
     required_fields: tuple[PostalField, ...] | None = None
     key_code: str = "{campaign}-{segment}"

@@ -1,7 +1,7 @@
 """BG/NBD: customers buy at their own steady rate, and may leave after each repeat purchase."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -90,13 +90,6 @@ class BetaGeoNBD(Estimated):
     def discounted_purchases(self, rate: float, x: ArrayLike, t_x: ArrayLike, T: ArrayLike) -> Any:
         """All future purchases, discounted at a continuous rate per unit of time."""
         return shaped_like(self.customers(x, t_x, T).discounted_purchases(rate), x, t_x, T)
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "BetaGeoNBD":
-        return cls(**saved | {"report": saved["report"] and FitReport.from_dict(saved["report"])})
 
 
 @dataclass(frozen=True)

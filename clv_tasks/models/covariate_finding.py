@@ -6,10 +6,9 @@ import pandas as pd
 from clv_tasks.findings import Finding
 from clv_tasks.models.covariates import Term
 from clv_tasks.models.customer_base import history_of
+from clv_tasks.models.estimation import Z_95
 from clv_tasks.models.fit_finding import Fitted
 from clv_tasks.models.likelihood_ratio import ALL, covariate_tests
-
-Z_95 = 1.959964
 
 
 def covariate_effects(fitted: Fitted, asked_for: tuple[str, ...]) -> Finding:

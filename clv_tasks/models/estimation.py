@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import compress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from clv_tasks.models.arguments import Floats
 from clv_tasks.models.newton import TOLERANCE, Objective, Optimum, maximise
 from clv_tasks.models.rows import Positions, thin
 
+Z_95 = 1.959964  # standard errors on each side of a 95% interval
 LOG_SHAPE_LIMIT = np.log(1e4)  # at a shape of 10,000, customers' rates differ by 1%
 MAX_LOG_ERROR = 2.0  # beyond it, a 95% interval spans a factor of 2,500
 ROUGH_TOLERANCE = 0.003  # in log-likelihood: enough to tell whether a second search leads higher
@@ -167,3 +168,10 @@ class Estimated:
         pairs = zip(self.parameters.items(), np.exp(offsets[:4]), strict=False)
         changes = {name: value * factor for (name, value), factor in pairs}
         return replace(self, **changes)  # type: ignore[type-var]  # every model is a dataclass
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)  # type: ignore[call-overload]
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        return cls(**saved | {"report": saved["report"] and FitReport.from_dict(saved["report"])})

@@ -199,14 +199,3 @@ def _charted(
     return Finding(
         "", [], {name: table}, [Chart(title, sentence, kind, name, x, tuple(series), x, y)]
     )
-
-
-def combine(title: str, parts: list[Finding]) -> Finding:
-    whole = Finding(title, [])
-    for part in parts:
-        whole.sentences.extend(part.sentences)
-        whole.charts.extend(part.charts)
-        whole.tables.update(part.tables)
-        whole.metrics.update(part.metrics)
-        whole.customer_tables.update(part.customer_tables)
-    return whole

@@ -1,6 +1,6 @@
 """Gamma/Gamma: a customer's order values vary around their own unseen mean."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -95,13 +95,6 @@ class GammaGamma(Estimated):
         """The total value of each customer's next `purchases` orders, in one possible future."""
         scale = (self.gamma + n * value) / rng.standard_gamma(self.p * n + self.q)
         return scale * rng.standard_gamma(self.p * purchases)
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "GammaGamma":
-        return cls(**saved | {"report": saved["report"] and FitReport.from_dict(saved["report"])})
 
 
 def orders(n_orders: ArrayLike, mean_value: ArrayLike) -> tuple[Floats, Floats]:

@@ -1,8 +1,8 @@
 """Pareto/NBD: customers buy at their own steady rate, and leave unseen at any moment."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -168,14 +168,9 @@ class ParetoNBD(Estimated):
         discounted = self.customers(x, t_x, T, covariates).discounted_purchases(rate)
         return shaped_like(discounted, x, t_x, T, covariates)
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
     @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "ParetoNBD":
-        terms = tuple(Term(**term) for term in saved["terms"])
-        report = saved["report"] and FitReport.from_dict(saved["report"])
-        return cls(**saved | {"terms": terms, "report": report})
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        return super().from_dict(saved | {"terms": tuple(Term(**term) for term in saved["terms"])})
 
 
 @dataclass(frozen=True)

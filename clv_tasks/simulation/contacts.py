@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from clv_tasks.config.inputs import ADDRESS
+
 _FIRST_NAMES = """Ada Amir Ana Ben Carla Chen Dara Eli Emma Femi Grace Hana Ivan José June Kai Lena
     Luis Maya Nils Noor Omar Priya Renée Rosa Sam Tess Theo Uma Wren Yuki Zoe"""
 _LAST_NAMES = """Abbott Baker Castillo Dang Ellis Fischer Gupta Haddad Ito Jensen Kim Larsen Moreau
@@ -18,7 +20,6 @@ _HOUSE_NUMBERS = 9_999
 _SHARING_A_HOME = 0.04
 _WITHOUT_A_STREET = 0.005
 _OPTED_OUT = 0.02
-_ADDRESS = ["address1", "address2", "city", "region", "postal_code", "country"]
 _TEXT = "string[pyarrow]"
 
 
@@ -46,9 +47,9 @@ def draw_opt_outs(contacts: pd.DataFrame, rng: np.random.Generator) -> pd.DataFr
         [
             chosen[["customer_id"]].iloc[0::3].assign(reason="asked by phone"),
             chosen[["email"]].iloc[1::3].assign(reason="asked online"),
-            chosen[_ADDRESS].iloc[2::3].assign(reason="returned mail"),
+            chosen[list(ADDRESS)].iloc[2::3].assign(reason="returned mail"),
         ]
-    )[["customer_id", "email", *_ADDRESS, "reason"]]
+    )[["customer_id", "email", *ADDRESS, "reason"]]
 
 
 def _addresses(home: np.ndarray, spelt_out: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:

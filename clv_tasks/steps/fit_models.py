@@ -7,11 +7,11 @@ import pandas as pd
 
 from clv_tasks.adapters.run import Run
 from clv_tasks.errors import ClvError, NotEnoughData
-from clv_tasks.findings import Finding
+from clv_tasks.findings import Finding, combine
 from clv_tasks.models import BetaGeoNBD
 from clv_tasks.models.covariate_finding import covariate_effects, covariate_significance
 from clv_tasks.models.customer_base import FIT_COLUMNS, CustomerBaseModel, history_of
-from clv_tasks.models.fit_finding import Fitted, combine
+from clv_tasks.models.fit_finding import Fitted
 from clv_tasks.windows import add_months, horizon_weeks
 
 

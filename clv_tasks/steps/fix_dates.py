@@ -8,9 +8,8 @@ from clv_tasks.windows import STALE_AFTER_DAYS, resolve_dates
 
 
 def fix_dates(run: Run) -> None:
-    loaded, request = run.folder.read_json("inputs.json"), run.request
-    first_order = date.fromisoformat(loaded["first_date"])
-    last_order = date.fromisoformat(loaded["last_date"])
+    request, first_order = run.request, run.first_order_date
+    last_order = date.fromisoformat(run.folder.read_json("inputs.json")["last_date"])
     dates = resolve_dates(
         request.trigger, request.as_of, last_order, run.settings.mailing.lead_days, request.campaign
     )

@@ -57,8 +57,9 @@ def _own_tests(run: Run, mail_dates: dict[str, date]) -> tuple[list[Campaign], l
     """The randomised tests in the mailings input, and notes on what was left out of them."""
     if not mail_dates:
         return [], []
-    first_order = date.fromisoformat(run.folder.read_json("inputs.json")["first_date"])
-    days = snapshots_needed(mail_dates.values(), history_dates(run.dates.as_of, first_order))
+    days = snapshots_needed(
+        mail_dates.values(), history_dates(run.dates.as_of, run.first_order_date)
+    )
     snapshots, sales = read_timeline(run, days).snapshots, read_repeat_sales(run)
     campaigns, notes = [], []
     for name, day in mail_dates.items():

@@ -11,7 +11,7 @@ from clv_tasks.findings import Chart, Finding
 from clv_tasks.targeting.backtest import MIN_BUYERS, profit_table, run_backtest
 from clv_tasks.targeting.learned import FEATURES, design
 from clv_tasks.targeting.policies import POLICIES
-from clv_tasks.targeting.ranking import rank_order
+from clv_tasks.targeting.ranking import seeded_sample
 from clv_tasks.targeting.timeline import Timeline
 
 TITLE = "Nine response classifiers"
@@ -29,8 +29,8 @@ def compare_classifiers(timeline: Timeline) -> Finding:
         )
     # One row a customer: with several, a fold would be tested on customers that it had seen.
     rows = closed[-1].customers
-    drawn = rank_order(np.zeros(len(rows)), rows["customer_id"], settings.seed)
-    rows = rows.iloc[drawn[: settings.study.sample_customers]]
+    drawn = seeded_sample(rows["customer_id"], settings.study.sample_customers, settings.seed)
+    rows = rows.iloc[drawn]
     inputs, bought = design(rows), rows["outcome_purchases"].to_numpy(float) > 0
     aucs = cross_validate(inputs, bought, settings.seed)
     best = aucs.iloc[0]

@@ -10,7 +10,7 @@ from clv_tasks.config.settings import Settings
 from clv_tasks.errors import NotEnoughData
 from clv_tasks.models.customer_base import SCORE_COLUMNS, CustomerBaseModel
 from clv_tasks.studies.cohorts import Cohort, acquisition_cohorts, count_inherited
-from clv_tasks.targeting.ranking import rank_order
+from clv_tasks.targeting.ranking import seeded_sample
 from clv_tasks.windows import HISTORY_MONTHS
 
 COLUMNS = [
@@ -27,7 +27,7 @@ def draw_followed(customers: pd.DataFrame, first_snapshot: date, size: int, seed
     ids = customers.loc[customers["first_purchase_date"] >= earliest, "customer_id"].to_numpy()
     if not len(ids):
         raise NotEnoughData(f"No customer was acquired in the last {HISTORY_MONTHS} months.")
-    return ids[rank_order(np.zeros(len(ids)), ids, seed)[:size]].tolist()
+    return ids[seeded_sample(ids, size, seed)].tolist()
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from clv_tasks.targeting.timeline import DAYS_PER_MONTH, Known, Snapshot
+from clv_tasks.targeting.timeline import Known, Snapshot
+from clv_tasks.windows import DAYS_PER_MONTH
 
 # What is believed before any window has closed. A few hundred customers move it little.
 PRIOR_WEIGHTS = {

@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
 
 from clv_tasks.classifiers.registry import CLASSIFIERS
-from clv_tasks.targeting.ranking import rank_order
+from clv_tasks.targeting.ranking import seeded_sample
 from clv_tasks.targeting.timeline import Known
 
 # No mailing counts, or the list would feed itself.
@@ -44,8 +44,7 @@ def training_rows(known: Known) -> pd.DataFrame:
     for snapshot in reversed(known.with_buyers[-TRAINING_SNAPSHOTS:]):
         rows = snapshot.customers
         if len(rows) > room:
-            drawn = rank_order(np.zeros(len(rows)), rows["customer_id"], known.settings.seed)
-            rows = rows.iloc[drawn[:room]]
+            rows = rows.iloc[seeded_sample(rows["customer_id"], room, known.settings.seed)]
         parts.append(rows)
         room -= len(rows)
         if not room:

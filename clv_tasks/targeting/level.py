@@ -7,7 +7,8 @@ import numpy as np
 from scipy import stats
 
 from clv_tasks.targeting.season import RepeatSales, forecast_cohorts
-from clv_tasks.targeting.timeline import Snapshot, Timeline, months_between
+from clv_tasks.targeting.timeline import Snapshot, Timeline
+from clv_tasks.windows import months_between
 
 COVERAGE = 0.80
 RECORD_MONTHS = 24

@@ -8,6 +8,7 @@ import pandas as pd
 
 from clv_tasks.config.targeting import TargetingSettings
 from clv_tasks.findings import Finding
+from clv_tasks.mailing.text import is_among
 
 TITLE = "Since the last list"
 LARGE_DRIFT = 0.25  # the usual alarm level of the population stability index
@@ -53,11 +54,7 @@ class Comparison:
 
 
 def new_share(chosen: pd.Series, chosen_before: pd.Series) -> float | None:
-    return float(1 - found_in(chosen, chosen_before).mean()) if len(chosen) else None
-
-
-def found_in(ids: pd.Series, others: pd.Series) -> np.ndarray:
-    return pd.Index(others.unique()).get_indexer(ids) >= 0
+    return float(1 - is_among(chosen, chosen_before).mean()) if len(chosen) else None
 
 
 def stability_index(before: pd.Series, now: pd.Series) -> float:
@@ -83,7 +80,7 @@ def forecast_against_actual(
             continue
         days = purchases["order_date"]
         since = purchases[(days >= pd.Timestamp(forecast.as_of)) & (days < pd.Timestamp(end))]
-        theirs = since[found_in(since["customer_id"], expected.index.to_series())]
+        theirs = since[is_among(since["customer_id"], expected.index.to_series())]
         actual = theirs["gross_sales"].sum() - theirs["returns"].sum()
         due = passed * expected.sum()
         rows.append((forecast.campaign, 100 * passed, due, actual, 100 * (actual / due - 1)))

@@ -15,3 +15,8 @@ def seeded_draw(customer_ids: ArrayLike, seed: int) -> np.ndarray:
 def rank_order(score: ArrayLike, customer_ids: ArrayLike, seed: int) -> np.ndarray:
     """Row positions, best first. Ties break by a seeded draw, never by id or file order."""
     return np.lexsort((seeded_draw(customer_ids, seed), -np.asarray(score, dtype=float)))
+
+
+def seeded_sample(customer_ids: ArrayLike, size: int, seed: int) -> np.ndarray:
+    """The row positions of up to `size` customers: the same ones, however the rows are ordered."""
+    return np.argsort(seeded_draw(customer_ids, seed), kind="stable")[:size]

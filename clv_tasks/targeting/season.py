@@ -16,8 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
-from clv_tasks.targeting.timeline import months_between
-from clv_tasks.windows import add_months
+from clv_tasks.windows import add_months, months_between
 
 FITTED_MONTHS = 36
 OLDEST_COHORT_MONTHS = 72  # customers acquired before that form one cohort

@@ -9,7 +9,7 @@ from clv_tasks.config.settings import Settings
 from clv_tasks.errors import NotEnoughData
 from clv_tasks.models.customer_base import CustomerBaseModel
 from clv_tasks.neural.sequences import with_weeks
-from clv_tasks.windows import add_months, horizon_weeks
+from clv_tasks.windows import DAYS_PER_MONTH, add_months, horizon_weeks, months_between
 
 OUTCOME_COLUMNS = [
     "outcome_net_sales",
@@ -19,14 +19,8 @@ OUTCOME_COLUMNS = [
     "was_mailed",
 ]
 MIN_BUYERS = 20  # in a window, to learn from it or be judged on it
-DAYS_PER_MONTH = 365.25 / 12
 # Undated, and changed by buying: in a past snapshot they would give the outcome away.
 CHANGED_BY_BEHAVIOUR = ("loyalty_card", "share_of_wallet")
-
-
-def months_between(earlier: date, later: date) -> int:
-    """Of two snapshot dates, which fall on the same day of the month or on a month's last."""
-    return 12 * (later.year - earlier.year) + later.month - earlier.month
 
 
 @dataclass(frozen=True)

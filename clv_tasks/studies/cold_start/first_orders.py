@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from clv_tasks.errors import NotEnoughData
-from clv_tasks.findings import Finding
+from clv_tasks.findings import Finding, combine
 from clv_tasks.models.covariate_finding import covariate_effects, covariate_significance
 from clv_tasks.models.customer_base import CustomerBaseModel
-from clv_tasks.models.fit_finding import Fitted, combine
+from clv_tasks.models.fit_finding import Fitted
 from clv_tasks.studies.cold_start.trial import Trial
 
 TITLE = "What a first order says"

@@ -7,7 +7,7 @@ from clv_tasks.errors import NotEnoughData
 from clv_tasks.findings import Finding
 from clv_tasks.studies.lifetimes.pooled import Pooled
 from clv_tasks.studies.lifetimes.variables import measure
-from clv_tasks.targeting.timeline import DAYS_PER_MONTH
+from clv_tasks.windows import DAYS_PER_MONTH
 
 TITLE = "Valuable customers at risk"
 VALUABLE_SHARE, P_ALIVE_BELOW = 0.2, 0.5

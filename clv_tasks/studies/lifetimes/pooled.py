@@ -7,13 +7,10 @@ import numpy as np
 import pandas as pd
 
 from clv_tasks.errors import NotEnoughData
-from clv_tasks.findings import Chart, Finding
-from clv_tasks.models.fit_finding import combine
+from clv_tasks.findings import Chart, Finding, combine
 from clv_tasks.studies.lifetimes import tables
 from clv_tasks.studies.lifetimes.cox import CoxFit, NestedCox, fit_nested
-from clv_tasks.studies.lifetimes.hypotheses import (
-    peak_interpurchase_days,
-)
+from clv_tasks.studies.lifetimes.hypotheses import peak_interpurchase_days
 from clv_tasks.studies.lifetimes.panel import Panel, months_at_risk
 from clv_tasks.studies.lifetimes.terms import Term
 from clv_tasks.studies.lifetimes.variables import VARIABLES, measure

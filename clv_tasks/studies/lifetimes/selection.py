@@ -9,7 +9,8 @@ from clv_tasks.errors import NotEnoughData
 from clv_tasks.findings import Finding
 from clv_tasks.studies.cohorts import MIN_CUSTOMERS, POOLED, Cohort
 from clv_tasks.targeting.backtest import Trial, can_learn, profit_table, try_policies
-from clv_tasks.targeting.timeline import DAYS_PER_MONTH, Snapshot, Timeline
+from clv_tasks.targeting.timeline import Snapshot, Timeline
+from clv_tasks.windows import DAYS_PER_MONTH
 
 TITLE = "Choosing customers by expected margin, RFM or past value"
 RIVALS = ["npv_ecm", "advanced_rfm", "past_value"]

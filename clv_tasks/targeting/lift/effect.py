@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-Z_95 = 1.959964
+from clv_tasks.models.estimation import Z_95
+
 _CAP_SPREADS = 10
 _MIN_PURCHASES = 0.1  # keeps the cap above three typical orders, however small the forecast
 _MIN_ARM = 5  # households, in one campaign

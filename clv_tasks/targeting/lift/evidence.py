@@ -8,10 +8,11 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from clv_tasks.config.lift import LiftSettings
+from clv_tasks.models.estimation import Z_95
 from clv_tasks.targeting.lift.campaign import Campaign
-from clv_tasks.targeting.lift.effect import Z_95, Effect, measure_lift, spread
+from clv_tasks.targeting.lift.effect import Effect, measure_lift, spread
 from clv_tasks.targeting.lift.estimate import Lift
-from clv_tasks.targeting.timeline import DAYS_PER_MONTH
+from clv_tasks.windows import DAYS_PER_MONTH
 
 _MIN_ASSUMPTION_WIDTH = 0.10  # a low guess is no surer than a high one
 _SEGMENTS = 3

@@ -6,8 +6,9 @@ from math import ceil
 
 import pandas as pd
 
+from clv_tasks.models.estimation import Z_95
 from clv_tasks.targeting.lift.campaign import Campaign
-from clv_tasks.targeting.lift.effect import Z_95, Effect, is_comparable, spread
+from clv_tasks.targeting.lift.effect import Effect, is_comparable, spread
 
 _ORDER_VARIANCE = 2  # mean square order value over its squared mean, were values exponential
 
