@@ -71,18 +71,17 @@ class Ledger:
     def is_published(self, campaign: str) -> bool:
         return any(p.state == "published" for p in self.publications(campaign))
 
-    def last_published(self) -> Publication | None:
-        return max(self._published(), key=lambda p: (p.mail_date, p.id), default=None)
+    def published(self) -> list[Publication]:
+        """The confirmed revision of each campaign, in the order of their mail dates."""
+        confirmed = (p for p in self.publications() if p.state == "published")
+        return sorted(confirmed, key=lambda p: (p.mail_date, p.id))
 
-    def campaigns(self) -> pd.DataFrame:
-        """One row for each published campaign."""
-        names = ["campaign", "revision", "mail_date", "pieces", "champion", "run_dir"]
-        table = pd.DataFrame(map(asdict, self._published()), columns=names)
-        return table.astype({"mail_date": "datetime64[ns]", "revision": int, "pieces": int})
+    def last_published(self) -> Publication | None:
+        return next(reversed(self.published()), None)
 
     def assignments(self, since: date | None = None) -> pd.DataFrame:
         """The rows of published campaigns mailed on or after `since`, without erased people."""
-        chosen = [p for p in self._published() if since is None or p.mail_date >= since]
+        chosen = [p for p in self.published() if since is None or p.mail_date >= since]
         with self.store.reading() as connection:
             rows = self._rows(connection, chosen, ASSIGNMENTS.columns)
         owner = pc.index_in(rows["publication_id"], pa.array([p.id for p in chosen], pa.int64()))
@@ -160,9 +159,6 @@ class Ledger:
         )
         with self.store.writing() as connection:
             return connection.execute(change.values(blank)).rowcount
-
-    def _published(self) -> list[Publication]:
-        return [p for p in self.publications() if p.state == "published"]
 
     def _rows(self, connection: sa.Connection, owners: list[Publication], columns: Any) -> pa.Table:
         query = sa.select(*columns).where(

@@ -1,9 +1,9 @@
 """A run: its settings and dates, fixed at its start and kept in its folder."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
@@ -11,6 +11,7 @@ from upath import UPath
 
 from clv_tasks.adapters.run_folder import RunFolder
 from clv_tasks.config.settings import Settings
+from clv_tasks.errors import ClvError
 from clv_tasks.windows import STALE_AFTER_DAYS, RunDates
 from clv_tasks.workspace import Workspace
 
@@ -51,6 +52,18 @@ class Run:
         record = folder.read_json("run.json")
         workspace = Workspace(Path(record["root"]), Settings.model_validate(record["settings"]))
         return cls(folder, workspace, Request.model_validate(record["request"]))
+
+    @classmethod
+    def find(cls, workspace: Workspace, run: str) -> "Run":
+        """By id, or by its folder's path. Another workspace's run belongs to another ledger."""
+        folder = workspace.runs / PurePath(run).name
+        meant = {str(place.resolve()) for place in (UPath(run), workspace.root / run)}
+        is_here = run == folder.name or str(folder.resolve()) in meant
+        if not is_here or not (folder / "run.json").exists():
+            raise ClvError(f"{workspace.runs} has no run {run}. Name one of the folders in it.")
+        found = cls.open(str(folder))
+        # The workspace may have been moved or copied since the run recorded its place.
+        return replace(found, workspace=replace(found.workspace, root=workspace.root))
 
     @property
     def settings(self) -> Settings:

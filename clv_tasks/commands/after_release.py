@@ -11,7 +11,7 @@ from clv_tasks.workspace import Workspace
 
 def after_release(workspace: Workspace, run_dir: str) -> None:
     if (UPath(run_dir) / "selection.json").exists():
-        run = Run.open(run_dir)
+        run = Run.find(workspace, run_dir)
         write_report(run)
         track_run(run)
     else:  # pruned

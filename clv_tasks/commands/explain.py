@@ -41,7 +41,7 @@ def explain(workspace: Workspace, customer: str, run: str | None = None) -> dict
         "run_dir": str(folder.path),
         "as_of": str(chosen.dates.as_of),
         "campaign": chosen.dates.campaign,
-        "published": bool(live and live.state == "published" and live.run_dir == str(folder.path)),
+        "published": bool(live and live.state == "published" and live.run_id == folder.path.name),
         "decision": decision,
         "reason": reason,
         "explanation": REASONS[reason],
@@ -87,13 +87,11 @@ def describe(result: dict[str, Any]) -> str:
 def _find_run(workspace: Workspace, run: str | None) -> Run:
     """Run ids sort by time."""
     lists = sorted(path.parent for path in workspace.runs.glob("*/selection.json"))
-    lists = [path for path in lists if (path / "scores.parquet").exists()]
-    if run is not None:
-        lists = [path for path in lists if path.name == PurePath(run).name]
-    if not lists:
+    ids = [path.name for path in lists if (path / "scores.parquet").exists()]
+    if not ids or (run is not None and PurePath(run).name not in ids):
         which = "run" if run is None else f"run {run}"
         raise ClvError(f"{workspace.runs} has no {which} with a list. Make one with `clv run`.")
-    return Run.open(str(lists[-1]))
+    return Run.find(workspace, run or ids[-1])
 
 
 def _customer_id(workspace: Workspace, folder: RunFolder, customer: str) -> str:

@@ -2,21 +2,17 @@
 
 from dataclasses import asdict
 from datetime import date
-from pathlib import PurePath
 from typing import Any
-
-from upath import UPath
 
 from clv_tasks.adapters.ledger import Ledger
 from clv_tasks.adapters.publishing import release
 from clv_tasks.adapters.publishing_rules import require_releasable
 from clv_tasks.adapters.run import Run
-from clv_tasks.errors import ClvError
 from clv_tasks.workspace import Workspace
 
 
 def publish(workspace: Workspace, run: str) -> dict[str, Any]:
-    chosen, today = _find(workspace, run), date.today()
+    chosen, today = Run.find(workspace, run), date.today()
     if not chosen.folder.has("selection.json"):
         require_releasable(chosen, workspace, today)  # says where the run stopped
     was_published = Ledger.open(workspace).is_published(chosen.dates.campaign)
@@ -37,13 +33,3 @@ def describe(result: dict[str, Any]) -> str:
     if result["suppressed_since"]:
         text += f" Left out, because suppressed since the draft: {result['suppressed_since']:,}."
     return text
-
-
-def _find(workspace: Workspace, run: str) -> Run:
-    """By id, or by the path of its folder. Another workspace's run belongs to another ledger."""
-    folder = workspace.runs / PurePath(run).name
-    meant = {str(place.resolve()) for place in (UPath(run), workspace.root / run)}
-    is_here = run == folder.name or str(folder.resolve()) in meant
-    if not is_here or not (folder / "run.json").exists():
-        raise ClvError(f"{workspace.runs} has no run {run}. Name one of the folders in it.")
-    return Run.open(str(folder))

@@ -1,14 +1,13 @@
 """Draw the circulation curve, and hold this list against the last published one."""
 
 import pandas as pd
-from upath import UPath
 
 from clv_tasks.adapters.ledger import Ledger, Publication
 from clv_tasks.adapters.run import Run
-from clv_tasks.adapters.run_folder import RunFolder
 from clv_tasks.targeting import monitoring
 from clv_tasks.targeting.circulation import circulation_finding
 from clv_tasks.windows import add_months
+from clv_tasks.workspace import Workspace
 
 TRACKED_CAMPAIGNS = 4
 
@@ -23,7 +22,7 @@ def monitor_list(run: Run) -> None:
     ledger = Ledger.open(run.workspace)
     comparison, finding = None, monitoring.first_list_finding()
     if last := ledger.last_published():
-        forecasts = _earlier_forecasts(ledger)
+        forecasts = _earlier_forecasts(run.workspace, ledger)
         comparison = _compare(run, ledger, last, forecasts.get(last.campaign), selection["pieces"])
         purchases = folder.read_table("purchases.parquet")
         outcomes = monitoring.forecast_against_actual(
@@ -34,15 +33,17 @@ def monitor_list(run: Run) -> None:
     folder.write_finding("monitoring", finding)
 
 
-def _earlier_forecasts(ledger: Ledger) -> dict[str, monitoring.EarlierForecast]:
+def _earlier_forecasts(
+    workspace: Workspace, ledger: Ledger
+) -> dict[str, monitoring.EarlierForecast]:
     forecasts = {}
-    for row in ledger.campaigns().sort_values("mail_date").tail(TRACKED_CAMPAIGNS).itertuples():
-        if not RunFolder(UPath(row.run_dir)).has("forecast.parquet"):
+    for sent in ledger.published()[-TRACKED_CAMPAIGNS:]:
+        if not (workspace.runs / sent.run_id / "forecast.parquet").exists():
             continue  # pruned
-        then = Run.open(row.run_dir)
+        then = Run.find(workspace, sent.run_id)
         scores = then.folder.read_table("forecast.parquet", ["customer_id", "expected_sales"])
-        forecasts[row.campaign] = monitoring.EarlierForecast(
-            row.campaign,
+        forecasts[sent.campaign] = monitoring.EarlierForecast(
+            sent.campaign,
             then.dates.as_of,
             add_months(then.dates.as_of, then.settings.horizon_months),
             scores.set_index("customer_id")["expected_sales"],

@@ -103,7 +103,7 @@ def test_only_confirmed_live_revisions_count(any_shop, assignments):
     pending = Publication("may", date(2026, 5, 8), "runs/may", "rfm", 1)
     ledger.reserve(pending, assignments([4]), b"")
     assert ledger.assignments()["customer_id"].tolist() == ["c0002", "c0003"]
-    assert ledger.campaigns()[["campaign", "revision"]].to_numpy().tolist() == [["march", 2]]
+    assert [(p.campaign, p.revision) for p in ledger.published()] == [("march", 2)]
     assert (ledger.last_published().campaign, ledger.is_published("may")) == ("march", False)
     assert len(ledger.assignments(since=MARCH)) == 2
     assert ledger.assignments(since=MARCH + timedelta(days=1)).empty

@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
 from clv_tasks.adapters.ledger import Ledger, Publication
+from clv_tasks.adapters.run import Run
+from clv_tasks.commands.explain import explain
 from clv_tasks.models.customer_base import CustomerBaseModel
 from clv_tasks.steps.backtest_policies import backtest_policies
 from clv_tasks.steps.monitor_list import monitor_list
@@ -117,3 +121,19 @@ def test_a_list_is_held_against_the_last_published_one(copy_of_run):
     (earlier.folder.path / "forecast.parquet").unlink()  # as `clv prune` does
     monitor_list(run)
     assert "scores are gone" in run.folder.read_json("monitor.json")["changes"][-1]
+
+
+def test_a_workspace_that_has_moved_still_knows_its_published_run(copy_of_run, tmp_path_factory):
+    earlier = copy_of_run("0")
+    earlier.folder.write_json("dates.json", vars(earlier.dates) | {"campaign": "earlier"})
+    publish(earlier)
+    copy_of_run("1")
+    old, new = earlier.workspace.root, tmp_path_factory.mktemp("elsewhere") / "shop"
+    workspace = replace(earlier.workspace, root=old.rename(new))
+
+    run = Run.find(workspace, "1")
+    monitor_list(run)
+    assert run.folder.read_findings()["monitoring"].metrics["score_drift"] == 0
+    customer = run.folder.read_table("scores.parquet")["customer_id"].iloc[0]
+    assert explain(workspace, customer, run="0")["published"]
+    assert not old.exists()
