@@ -55,7 +55,14 @@ def time_dag(command: str, folder: Path) -> dict[str, tuple[float, float]]:
         lines = [(line, meter.lap()) for line in meter.process.stderr]
         if meter.process.wait():
             sys.exit("".join(line for line, _ in lines))
-        laps = {line.split()[0]: lap for line, lap in lines} | {"exit": meter.lap()}
+        lines.append(("exit", meter.lap()))
+    laps: dict[str, tuple[float, float]] = {}
+    for line, (seconds, peak) in lines:
+        if line.startswith("    "):  # news from within the task before
+            task, (before, earlier_peak) = laps.popitem()
+            laps[task] = before + seconds, max(peak, earlier_peak)
+        else:
+            laps[line.split()[0]] = seconds, peak
     seconds, gigabytes = zip(*laps.values(), strict=True)
     return laps | {"whole DAG": (sum(seconds), max(gigabytes))}
 

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import quote
 
 import mlflow
 import pandas as pd
@@ -28,7 +29,8 @@ _PRIVATE_SETTINGS: dict[str, Any] = {"mailing": {"seeds"}, "tracking": {"uri"}}
 
 
 def tracking_uri(workspace: Workspace) -> str:
-    return workspace.settings.tracking.uri or f"sqlite:///{workspace.state / 'mlflow.db'}"
+    local = f"sqlite:///{quote(str(workspace.state), '/ ')}/mlflow.db"
+    return workspace.settings.tracking.uri or local
 
 
 @dataclass(frozen=True)

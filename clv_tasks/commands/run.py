@@ -18,7 +18,10 @@ def describe(result: dict[str, Any]) -> str:
         "Orders used": f"before {result['as_of']}",
         "Ranked by": result["champion"],
         "Lift": f"{lift['value']:.1%} ({lift['low']:.1%} to {lift['high']:.1%}), {lift['source']}",
-        "Pieces": f"{result['pieces']:,}, costing {result['cost']:,.2f}",
+        "Pieces": (
+            f"{result['pieces']:,}, costing {result['cost']:,.2f} "
+            f"({result['test_pieces']:,} are tests below the cut)"
+        ),
         "Incremental profit": (
             f"{profit['value']:,.0f} expected ({profit['low']:,.0f} to {profit['high']:,.0f})"
         ),

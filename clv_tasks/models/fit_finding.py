@@ -87,7 +87,7 @@ class Fitted:
                 f"Frequent buyers place {size} orders, which the spend model assumes they do not, "
                 f"so their order values may be a little too {error}"
             )
-        sentences = [f"{sentence} (correlation {check.correlation:.2f})."]
+        sentences = [f"{sentence} (correlation {check.correlation:z.2f})."]
         return Finding("", sentences, metrics={"spend_frequency_correlation": check.correlation})
 
     def frequencies(self) -> Finding:

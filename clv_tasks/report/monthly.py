@@ -71,7 +71,9 @@ def _lift_answer(lift: dict[str, Any]) -> Answer:
 def _champion_answer(champion: dict[str, Any]) -> Answer:
     label, lead = "Champion against RFM", champion["lead_over_rfm"]
     if lead is None:
-        return Answer(label, "Not tested", f"{champion['label']}. {champion['reason']}", True)
+        return Answer(
+            label, "Not tested", f"{champion['label']} ranks the list: {champion['reason']}.", True
+        )
     return Answer(
         label,
         f"{lead['value']:+.1%}",

@@ -29,6 +29,7 @@ def outcome(run: Run) -> dict[str, Any]:
         "champion": folder.read_json("champion.json")["champion"],
         "lift": {key: lift[key] for key in ("value", "low", "high", "source")},
         "pieces": selection["pieces"],
+        "test_pieces": selection["below_cut"],
         "cost": selection["cost"],
         "expected_profit": {
             "value": selection["expected_profit"],

@@ -39,7 +39,7 @@ def split_dates(trials: list[Trial]) -> tuple[list[Trial], list[Trial]]:
 
 def choose_champion(trials: list[Trial], settings: Settings, incumbent: str | None) -> Verdict:
     if not trials:
-        return Verdict(SHORT_HISTORY_POLICY, "the history is too short for a backtest")
+        return Verdict(SHORT_HISTORY_POLICY, "the orders cannot support a backtest")
     names = contenders(settings.targeting)
     holder = incumbent if incumbent is not None and incumbent in names else DEFAULT_POLICY
     choosing, measuring = split_dates(trials)

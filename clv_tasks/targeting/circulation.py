@@ -31,7 +31,10 @@ def circulation_finding(
         f"Of {len(candidates):,} eligible households, the best {used:,} "
         f"({used / len(candidates):.0%}) are worth a piece. At that break-even depth the next "
         f"piece stops paying for itself, and incremental profit peaks at {curve[used]:,.0f}, "
-        "before holdouts, seeds and test names.",
+        "before holdouts, seeds and test names."
+        if used
+        else f"None of the {len(candidates):,} eligible households is worth a piece. Any pieces "
+        "are seeds and tests, which show whether the lift is higher than it is thought to be.",
         f"The lift is {lift_source}. At half of it the break-even depth is {half:,} households, "
         f"and at double {double:,}.",
         _limit_sentence(curve, used, chosen, selection["cut_by"]),

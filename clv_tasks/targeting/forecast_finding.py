@@ -59,10 +59,11 @@ def forecast_finding(forecast: dict, record: pd.DataFrame, customers: int, month
 def _season_sentence(factor: float, knows_season: bool) -> str:
     if not knows_season:
         return (
-            "No season is known yet: that takes over 13 months of orders. If these months are "
-            "usually busy or quiet, the forecast and the depth of the list will be off by as much."
+            "No season is known yet: that takes over 13 months of orders, and enough repeat "
+            "purchases in them. If these months are usually "
+            "busy or quiet, the forecast and the depth of the list will be off by as much."
         )
     return (
-        f"The season and the course of earlier cohorts move the total by {factor - 1:+.0%} from "
+        f"The season and the course of earlier cohorts move the total by {factor - 1:+z.0%} from "
         "that of Pareto/NBD × Gamma/Gamma alone."
     )
