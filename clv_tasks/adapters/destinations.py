@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from clv_tasks.errors import ClvError, TransientError
+from clv_tasks.errors import ClvError, TransientError, needs_extra
 from clv_tasks.workspace import Workspace
 
 
@@ -106,7 +106,7 @@ def _needing_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError:
-        raise ClvError(f"delivery.{extra} needs the `{extra}` extra. Install it.") from None
+        raise ClvError(needs_extra(f"delivery.{extra}", extra)) from None
 
 
 def _sync(folder: Path) -> None:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.csv as arrow_csv
 import sqlalchemy as sa
 from filelock import FileLock
 
-from clv_tasks.errors import ClvError, TransientError
+from clv_tasks.adapters.postgres_csv import from_copy_text, to_copy_text
+from clv_tasks.errors import ClvError, TransientError, needs_extra
 
 BATCH_ROWS = 50_000
 _SQLITE_WAIT_SECONDS = 600
@@ -55,7 +55,7 @@ class Store:
                 connect_args={"connect_timeout": 30},
             )
         except ImportError:
-            raise ClvError("A PostgreSQL ledger needs the `postgres` extra. Install it.") from None
+            raise ClvError(needs_extra("A PostgreSQL ledger", "postgres")) from None
         return cls(engine, f"PostgreSQL database {url.database}")
 
     @contextmanager
@@ -111,9 +111,7 @@ class Store:
                     f"INSERT INTO {target} VALUES ({marks})", zip(*columns, strict=True)
                 )
             else:
-                text = io.BytesIO()
-                arrow_csv.write_csv(batch, text)
-                text.seek(0)
+                text = to_copy_text(batch)
                 cursor.copy_expert(f"COPY {target} FROM STDIN (FORMAT csv, HEADER)", text)
 
     def select(self, connection: sa.Connection, query: sa.Select) -> pa.Table:
@@ -130,19 +128,7 @@ class Store:
             return pa.Table.from_batches(batches, schema)
         text = io.BytesIO()
         cursor.copy_expert(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)", text)
-        text.seek(0)
-        return arrow_csv.read_csv(
-            text,
-            parse_options=arrow_csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
-            convert_options=arrow_csv.ConvertOptions(
-                column_types=schema,
-                true_values=["t"],
-                false_values=["f"],
-                null_values=[""],
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=False,
-            ),
-        )
+        return from_copy_text(text, schema)
 
 
 def arrow_schema(columns: Any) -> pa.Schema:

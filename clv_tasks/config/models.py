@@ -1,6 +1,6 @@
 """The `models` block of clv.yml."""
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from clv_tasks.config.section import Section
 
@@ -15,3 +15,8 @@ class ModelSettings(Section):
     compare_bg_nbd: bool = True
     interval_level: float = Field(0.80, ge=0.5, le=0.99)
     customer_intervals: bool = False
+
+    @field_validator("covariates")
+    @classmethod
+    def _each_once(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(names))

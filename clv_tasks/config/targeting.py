@@ -1,6 +1,6 @@
 """The `targeting` block of clv.yml."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -26,7 +26,6 @@ PolicyName = Literal[
     "knn",
     "lstm",
 ]
-POLICY_NAMES: tuple[str, ...] = get_args(PolicyName)
 
 
 class TargetingSettings(Section):

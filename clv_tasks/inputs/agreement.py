@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from clv_tasks.errors import ClvError
 from clv_tasks.inputs.staging import Stage
 
-_LOOSE_ID = "ltrim(lower(replace(replace(customer_id, ',', ''), ' ', '')), '0')"
+LOOSE_ID = "trim(leading '0' from lower(replace(replace(customer_id, ',', ''), ' ', '')))"
 _REMEDY = (
     "They differ only in leading zeros, letter case, commas or spaces. "
     "Export both with the ids as text, written the same way."
@@ -45,7 +45,7 @@ def _note_unmatchable(suppressions: Stage) -> None:
 def _check_order_files(orders: Stage) -> None:
     for one, other in orders.rows(
         f"""with ids as (
-            select sheet, customer_id, {_LOOSE_ID} as loose
+            select sheet, customer_id, {LOOSE_ID} as loose
             from (select distinct sheet, customer_id from {orders.table})),
         alike as (
             select arg_min(sheet, customer_id) as one, arg_max(sheet, customer_id) as other,
@@ -68,9 +68,9 @@ def _check_against(stage: Stage, others: list[Stage], must_meet: bool) -> None:
             select customer_id, min(sheet) as sheet from {stage.table}
             where reason is null and customer_id is not null and sheet is not null group by 1),
         unknown as (from listed anti join known using (customer_id)),
-        unlisted as (select {_LOOSE_ID} from known anti join listed using (customer_id))
+        unlisted as (select {LOOSE_ID} from known anti join listed using (customer_id))
         select (select count(*) from listed), (select count(*) from unknown), count(*), min(sheet)
-        from unknown where {_LOOSE_ID} in (from unlisted)"""
+        from unknown where {LOOSE_ID} in (from unlisted)"""
     )[0]
     if alike:
         raise ClvError(

@@ -90,9 +90,15 @@ def usual_names(column: str) -> list[str]:
 
 
 def match_columns(
-    header: Sequence[str], columns: Iterable[str], declared: Mapping[str, str | None]
+    header: Sequence[str],
+    columns: Iterable[str],
+    declared: Mapping[str, str | None],
+    never_guessed: Iterable[str] = (),
 ) -> dict[str, str]:
-    """Our name to the header's: as declared, else by our own name, else by a usual one."""
+    """Our name to the header's: as declared, else by our own name, else by a usual one.
+
+    A column in `never_guessed` must be declared, or have our own name.
+    """
     free = {plain(name): name for name in header if plain(name)}
     matched = {
         column: name if name in header else free[plain(name)]
@@ -108,4 +114,7 @@ def match_columns(
             found = [name for name in usual_names(column)[:names_tried] if name in free]
             if found and column not in matched:
                 matched[column] = free.pop(found[0])
+    for column in never_guessed:
+        if column not in declared and plain(matched.get(column, "")) != plain(column):
+            matched.pop(column, None)
     return matched

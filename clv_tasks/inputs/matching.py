@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from clv_tasks.inputs.columns import match_columns, plain
+from clv_tasks.inputs.columns import match_columns
 from clv_tasks.inputs.problems import missing_column
 from clv_tasks.inputs.sheets import Sheet
 from clv_tasks.inputs.staging import Stage
@@ -11,16 +11,13 @@ from clv_tasks.inputs.staging import Stage
 def find_columns(
     stage: Stage, sheet: Sheet, columns: Iterable[str], never_guessed: Iterable[str] = ()
 ) -> dict[str, str]:
-    """Our name to the header's. `never_guessed` must be declared, or have our own name."""
+    """Our name to the header's."""
     columns = list(columns)
     declared = {ours: name for ours, name in stage.source.columns.items() if ours in columns}
-    found = match_columns(sheet.header, columns, declared)
+    found = match_columns(sheet.header, columns, declared, never_guessed)
     for column, name in declared.items():
         if name and column not in found:
             raise missing_column(stage.name, sheet, column, name)
-    for column in never_guessed:
-        if column not in declared and plain(found.get(column, "")) != plain(column):
-            found.pop(column, None)
     return {column: found[column] for column in columns if column in found}
 
 

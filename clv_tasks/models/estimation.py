@@ -35,9 +35,6 @@ class FitReport:
     not_identified: tuple[str, ...]  # at a bound, tied to one, or barely felt by the likelihood
     ridge: float = 0.0
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "FitReport":
         names = {key: tuple(saved[key]) for key in ("names", "at_bound", "not_identified")}

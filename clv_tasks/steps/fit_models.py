@@ -33,7 +33,7 @@ def fit_models(run: Run) -> None:
 
 
 def _covariates(run: Run, features: pd.DataFrame) -> pd.DataFrame | None:
-    if not (names := list(dict.fromkeys(run.settings.models.covariates))):
+    if not (names := list(run.settings.models.covariates)):
         return None
     attributes = run.folder.read_table("attributes.parquet").set_index("customer_id")
     if unknown := [name for name in names if name not in attributes]:

@@ -1,10 +1,11 @@
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from clv_tasks.config.targeting import POLICY_NAMES
+from clv_tasks.config.targeting import PolicyName
 from clv_tasks.targeting.backtest import backtest_snapshots, try_policies
 from clv_tasks.targeting.blend import PRIOR_WEIGHTS, Blend
 from clv_tasks.targeting.calibration import Calibration
@@ -22,7 +23,7 @@ def with_customers(timeline, change):
 
 
 def test_the_settings_name_exactly_the_registered_policies():
-    assert set(POLICY_NAMES) == set(POLICIES)
+    assert set(get_args(PolicyName)) == set(POLICIES)
 
 
 @pytest.mark.parametrize("name", [name for name in POLICIES if name != "lstm"])

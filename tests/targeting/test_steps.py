@@ -5,12 +5,14 @@ import pytest
 
 from clv_tasks.adapters.ledger import Ledger, Publication
 from clv_tasks.adapters.run import Run
+from clv_tasks.adapters.timeline import read_timeline
 from clv_tasks.commands.explain import explain
+from clv_tasks.config.models import ModelSettings
 from clv_tasks.models.customer_base import CustomerBaseModel
 from clv_tasks.steps.backtest_policies import backtest_policies
 from clv_tasks.steps.monitor_list import monitor_list
 from clv_tasks.steps.score_customers import score_customers
-from clv_tasks.windows import horizon_weeks
+from clv_tasks.windows import add_months, horizon_weeks
 
 
 def publish(run, champion="forecast", pieces=None, assignments=None):
@@ -137,3 +139,11 @@ def test_a_workspace_that_has_moved_still_knows_its_published_run(copy_of_run, t
     customer = run.folder.read_table("scores.parquet")["customer_id"].iloc[0]
     assert explain(workspace, customer, run="0")["published"]
     assert not old.exists()
+
+
+def test_a_covariate_named_twice_counts_once_at_past_dates(scored):
+    models = ModelSettings(covariates=("income", "income"))
+    settings = scored.settings.model_copy(update={"models": models})
+    run = replace(scored, workspace=replace(scored.workspace, settings=settings))
+    past = read_timeline(run, [add_months(run.dates.as_of, -3)]).snapshots[0]
+    assert past.base.model.covariate_names == ["income"]

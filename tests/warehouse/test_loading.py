@@ -137,6 +137,7 @@ def test_an_email_as_a_tables_key_is_hashed(shop):
         ("'03/04/2026' as order_date, 1 as amount", "order_date, must have the type date"),
         ("current_date - 9999 as order_date, '1,5' as amount", "must have the type of a number"),
         ("null::date as order_date, 1 as amount", "1 rows of sales have no usable order_date"),
+        ("date '1900-01-01' as order_date, 1 as amount", "no usable order_date"),
         ("date '2026-01-05' as order_date, 'nan'::double as amount", "no usable amount"),
         ("date '2026-01-05' as order_date, 1 as total", "no column for amount"),
         ("date '2026-01-05' as order_date, -1 as amount", "no purchase to use"),

@@ -12,7 +12,8 @@ from clv_tasks.adapters.warehouse.sources import describe
 from clv_tasks.config.inputs import COLUMNS, OrdersSource, Source
 from clv_tasks.errors import ClvError
 from clv_tasks.identity import email_key
-from clv_tasks.inputs.columns import TABLES, match_columns, plain
+from clv_tasks.inputs.columns import TABLES, match_columns
+from clv_tasks.inputs.dates import is_real
 from clv_tasks.inputs.orders import CANCELLED, NEVER_GUESSED
 from clv_tasks.inputs.sql import literals
 from clv_tasks.inputs.summary import InputSummary
@@ -101,11 +102,8 @@ def load_event_table(
 def _open(warehouse: Warehouse, name: str) -> _Table:
     source = warehouse.workspace.settings.inputs.sources[name]
     relation, types = describe(warehouse, name, str(source.table))
-    matched = match_columns(types.names, COLUMNS[name], source.columns)
-    if name == "orders":
-        for column in set(NEVER_GUESSED) - source.columns.keys():
-            if plain(matched.get(column, "")) != plain(column):
-                matched.pop(column, None)
+    never_guessed = NEVER_GUESSED if name == "orders" else ()
+    matched = match_columns(types.names, COLUMNS[name], source.columns, never_guessed)
     needed = [
         "customer_id",
         _DATE[name],
@@ -151,7 +149,10 @@ def _judged_rows(table: _Table, today: date) -> str:
     values = {column: table.value(column) for column in TABLES[table.name]}
     their_id, day = values["customer_id"], _DATE[table.name]
     values["customer_id"] = f"case when ids.their_id is null then {their_id} else ids.our_id end"
-    reasons = {"no_customer": "customer_id is null", f"unreadable_{day}": f"{day} is null"}
+    reasons = {
+        "no_customer": "customer_id is null",
+        f"unreadable_{day}": f"{day} is null or not ({is_real(day)})",
+    }
     if table.name == "orders":
         if "amount" not in table.matched:
             values["amount"] = f"{values['quantity']} * {table.value('unit_price')}"

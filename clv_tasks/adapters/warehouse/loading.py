@@ -17,6 +17,7 @@ from clv_tasks.adapters.warehouse.event_tables import load_event_table
 from clv_tasks.adapters.warehouse.sources import as_files
 from clv_tasks.config.settings import Settings
 from clv_tasks.errors import ClvError
+from clv_tasks.inputs.agreement import LOOSE_ID
 from clv_tasks.inputs.columns import TABLES
 from clv_tasks.inputs.load import load_files
 from clv_tasks.inputs.summary import InputSummary
@@ -128,9 +129,8 @@ def _check_ids(warehouse: Warehouse, name: str) -> None:
         for table in ("orders", "customers", name)
     )
     known = orders if name == "customers" else f"{orders} union distinct {customers}"
-    loose = "trim(leading '0' from lower(replace(replace(customer_id, ',', ''), ' ', '')))"
-    unknown = f"select {loose} from ({other} except distinct ({known})) as strangers"
-    unlisted = f"select {loose} from (({known}) except distinct {other}) as others"
+    unknown = f"select {LOOSE_ID} from ({other} except distinct ({known})) as strangers"
+    unlisted = f"select {LOOSE_ID} from (({known}) except distinct {other}) as others"
     if alike := warehouse.count(f"({unknown} intersect distinct {unlisted}) as alike"):
         raise ClvError(
             f"{alike:,} customer ids in the {name} nearly match those in the orders. They differ "

@@ -1,7 +1,7 @@
 """Tell dbt about a run, and copy what it builds into the run folder."""
 
 import shutil
-from datetime import date, timedelta
+from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -72,12 +72,11 @@ def dbt_variables(run: Run) -> dict[str, Any]:
 
 def put_run_tables(warehouse: Warehouse, run: Run) -> None:
     dates, settings = run.dates, run.settings
-    first_order = date.fromisoformat(run.folder.read_json("inputs.json")["first_date"])
     rest_end = dates.mail_date + timedelta(days=settings.mailing.rest_days)
     assignments = Ledger.open(run.workspace).assignments()[LEDGER_COLUMNS.names]
     tables = {
         "run": {"as_of_date": [dates.as_of], "campaign": [dates.campaign], "rest_end": [rest_end]},
-        "history_dates": {"as_of_date": history_dates(dates.as_of, first_order)},
+        "history_dates": {"as_of_date": history_dates(dates.as_of, run.first_order_date)},
         "main_group": {"category": pa.array(_main_group(warehouse), pa.string())},
         "ledger": pa.Table.from_pandas(assignments, preserve_index=False).cast(LEDGER_COLUMNS),
     }

@@ -1,14 +1,13 @@
 """PostgreSQL, through psycopg2 and dbt-postgres."""
 
-from io import BytesIO
 from tempfile import TemporaryFile
 
 import psycopg2
 import pyarrow as pa
 from psycopg2.extensions import parse_dsn, string_types
-from pyarrow import csv
 
 from clv_tasks.adapters.environment import secret_from
+from clv_tasks.adapters.postgres_csv import from_copy_text, to_copy_text
 from clv_tasks.adapters.warehouse.base import DbtTarget, Warehouse, WarehouseError, arrow_type
 from clv_tasks.errors import ClvError, TransientError
 from clv_tasks.workspace import Workspace
@@ -54,27 +53,13 @@ class Postgres(Warehouse):
         )
 
     def fetch(self, sql: str) -> pa.Table:
-        """COPY and Arrow's reader make no Python object for each value."""
         columns = self.columns(f"({sql}) as query")
-        options = csv.ConvertOptions(
-            column_types=columns,
-            null_values=[""],
-            strings_can_be_null=True,
-            quoted_strings_can_be_null=False,
-            true_values=["t"],
-            false_values=["f"],
-        )
         with TemporaryFile(dir=self.scratch) as file:
             self.execute(f"copy ({sql}) to stdout (format csv, header)", file)
-            file.seek(0)
-            layout = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
-            return csv.read_csv(file, parse_options=layout, convert_options=options)
+            return from_copy_text(file, columns)
 
     def append(self, name: str, rows: pa.RecordBatch) -> None:
-        file = BytesIO()
-        csv.write_csv(rows, file)
-        file.seek(0)
-        self.execute(f"copy {self.ours(name)} from stdin (format csv, header)", file)
+        self.execute(f"copy {self.ours(name)} from stdin (format csv, header)", to_copy_text(rows))
 
     def replace(self, name: str, replacement: str) -> None:
         super().replace(name, replacement)
