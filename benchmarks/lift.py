@@ -15,20 +15,16 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 from datasets import write_config
+from runs import fitted_run
 
-from clv_tasks.adapters.run import Request, Run
+from clv_tasks.adapters.run import Run
 from clv_tasks.adapters.timeline import read_repeat_sales, read_timeline
 from clv_tasks.config.settings import Settings
 from clv_tasks.mailing.holdout import assign
-from clv_tasks.steps.build_features import build_features
-from clv_tasks.steps.fit_models import fit_models
-from clv_tasks.steps.fix_dates import fix_dates
-from clv_tasks.steps.load_inputs import load_inputs
 from clv_tasks.targeting.depth import best_depth, incremental_profit
 from clv_tasks.targeting.lift.campaign import Campaign
 from clv_tasks.targeting.lift.effect import measure_lift, plain_difference
 from clv_tasks.targeting.lift.own_tests import forecast_as_of
-from clv_tasks.workspace import Workspace
 
 PLANTED_LIFT = 0.10
 MIN_HISTORY_MONTHS = 6
@@ -59,14 +55,6 @@ def hillstrom(data: Path) -> None:
             test.assign(holdout=holdout, probability=1 - holdout.mean(), sales=test["spend"])
         )
         print(f"| {treatment} | {effect.value:.3f} | ± {effect.half_width:.3f} |")
-
-
-def prepare(name: str, data: Path, folder: Path) -> Run:
-    workspace = Workspace.open(write_config(name, data, folder))
-    run = Run.create(workspace, Request(run_id="placebo", trigger=date.today()))
-    for step in (load_inputs, fix_dates, build_features, fit_models):
-        step(run)
-    return run
 
 
 def monthly_forecasts(run: Run) -> dict[date, pd.DataFrame]:
@@ -157,4 +145,5 @@ if __name__ == "__main__":
     )
     for log in ("online_retail", "cdnow"):
         with TemporaryDirectory() as scratch:
-            placebos(log, prepare(log, arguments.data, Path(scratch)), arguments.draws)
+            config = write_config(log, arguments.data, Path(scratch))
+            placebos(log, fitted_run(config, date.today()), arguments.draws)

@@ -18,29 +18,21 @@ import psutil
 import yaml
 from datasets import NAMES, write_config
 from pipeline import Meter, cell, time_dag
+from runs import fitted_run
 
 from clv_tasks.adapters.events import read_weekly_events
 from clv_tasks.adapters.networks import read_network_study, read_rfm_history
-from clv_tasks.adapters.run import Request, Run
+from clv_tasks.adapters.run import Run
 from clv_tasks.neural.lstm import Lstm
 from clv_tasks.neural.rfm import RfmNetwork
 from clv_tasks.neural.sequences import with_weeks
 from clv_tasks.simulation.files import write_retailer
-from clv_tasks.steps.build_features import build_features
-from clv_tasks.steps.fit_models import fit_models
-from clv_tasks.steps.fix_dates import fix_dates
-from clv_tasks.steps.load_inputs import load_inputs
 from clv_tasks.steps.study_networks import study_networks
-from clv_tasks.workspace import Workspace
 
 
 def prepare(config: Path, **settings: object) -> Run:
     config.write_text(yaml.safe_dump(yaml.safe_load(config.read_text()) | settings))
-    request = Request(run_id="benchmark", trigger=date.today(), dag="study")
-    run = Run.create(Workspace.open(config), request)
-    for step in (load_inputs, fix_dates, build_features, fit_models):
-        step(run)
-    return run
+    return fitted_run(config, date.today(), "study")
 
 
 def accuracy(arguments: argparse.Namespace, scratch: Path) -> None:

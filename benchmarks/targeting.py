@@ -16,15 +16,12 @@ import numpy as np
 import pandas as pd
 import yaml
 from datasets import write_config
+from runs import fitted_run
 
-from clv_tasks.adapters.run import Request, Run
+from clv_tasks.adapters.run import Run
 from clv_tasks.adapters.timeline import read_timeline
 from clv_tasks.inputs.load import load_files
 from clv_tasks.steps.backtest_policies import backtest_policies
-from clv_tasks.steps.build_features import build_features
-from clv_tasks.steps.fit_models import fit_models
-from clv_tasks.steps.fix_dates import fix_dates
-from clv_tasks.steps.load_inputs import load_inputs
 from clv_tasks.steps.measure_mailings import measure_mailings
 from clv_tasks.steps.score_customers import score_customers
 from clv_tasks.steps.select_list import select_list
@@ -34,10 +31,6 @@ from clv_tasks.targeting.ranking import rank_order, seeded_draw
 from clv_tasks.windows import add_months
 from clv_tasks.workspace import Workspace
 
-STEPS = (
-    *(load_inputs, fix_dates, build_features, fit_models),
-    *(backtest_policies, score_customers, measure_mailings, select_list),
-)
 RIVALS = ("rfm", "advanced_rfm", "past_value", "logistic", "cart", "npv_ecm")
 DEPTHS = (0.1, 0.3)
 
@@ -96,8 +89,8 @@ def run_product(tables: dict[str, pd.DataFrame], day: date, folder: Path) -> Run
         table[(dated < pd.Timestamp(day)).all(axis=1)].to_parquet(folder / f"{name}.parquet")
     inputs = {name: {"path": f"{name}.parquet"} for name in tables}
     (folder / "clv.yml").write_text(yaml.safe_dump({"inputs": inputs}))
-    run = Run.create(Workspace.open(folder / "clv.yml"), Request(run_id="run", trigger=day))
-    for step in STEPS:
+    run = fitted_run(folder / "clv.yml", day)
+    for step in (backtest_policies, score_customers, measure_mailings, select_list):
         step(run)
     return run
 

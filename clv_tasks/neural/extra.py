@@ -2,10 +2,9 @@
 
 from importlib.util import find_spec
 
-HOW_TO_INSTALL = (
-    "The recurrent networks need the `neural` extra. In the project's folder, run: "
-    "pip install -c constraints.txt '.[neural]'"
-)
+from clv_tasks.errors import needs_extra
+
+HOW_TO_INSTALL = needs_extra("A recurrent network", "neural")
 
 
 def is_installed() -> bool:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from clv_tasks.errors import ClvError
 from clv_tasks.neural import extra
-from clv_tasks.targeting.timeline import CHANGED_BY_BEHAVIOUR, Known
+from clv_tasks.targeting.timeline import Known, known_in_the_past
 
 if TYPE_CHECKING:
     from clv_tasks.neural.lstm import Lstm
@@ -17,10 +17,7 @@ if TYPE_CHECKING:
 
 def fit_lstm(known: Known) -> tuple["Lstm", "Curves"]:
     settings, today = known.settings, known.today
-    # It learns from past weeks, which an attribute changed by later buying would give away.
-    covariates = tuple(
-        dict.fromkeys(n for n in today.base.covariates if n not in CHANGED_BY_BEHAVIOUR)
-    )
+    covariates = known_in_the_past(today.base.covariates)  # it learns from past weeks
     return _lstm().fit(today.customers, today.as_of, settings.neural, settings.seed, covariates)
 
 

@@ -15,7 +15,7 @@ import optax
 from clv_tasks.config.models import MIN_CUSTOMERS
 from clv_tasks.config.neural import NeuralSettings
 from clv_tasks.errors import NotEnoughData
-from clv_tasks.targeting.ranking import rank_order
+from clv_tasks.targeting.ranking import seeded_sample
 
 Weights = dict[str, Any]
 Loss = Callable[[Weights, Any], jax.Array]
@@ -48,7 +48,7 @@ def split(customer_ids: Any, seed: int) -> tuple[np.ndarray, np.ndarray]:
         raise NotEnoughData(
             f"A network needs {MIN_CUSTOMERS} customers, and there are {len(customer_ids)}."
         )
-    order = rank_order(np.zeros(len(customer_ids)), customer_ids, seed)
+    order = seeded_sample(customer_ids, len(customer_ids), seed)
     held_out = min(round(VALIDATION_SHARE * len(order)), MAX_VALIDATION_CUSTOMERS)
     return order[held_out:], order[:held_out]
 

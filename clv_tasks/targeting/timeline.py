@@ -19,8 +19,11 @@ OUTCOME_COLUMNS = [
     "was_mailed",
 ]
 MIN_BUYERS = 20  # in a window, to learn from it or be judged on it
-# Undated, and changed by buying: in a past snapshot they would give the outcome away.
-CHANGED_BY_BEHAVIOUR = ("loyalty_card", "share_of_wallet")
+
+
+def known_in_the_past(covariates: tuple[str, ...]) -> tuple[str, ...]:
+    """Two attributes are undated and changed by buying, so they would give the outcome away."""
+    return tuple(name for name in covariates if name not in ("loyalty_card", "share_of_wallet"))
 
 
 @dataclass(frozen=True)
@@ -130,7 +133,7 @@ def _snapshot(
 ) -> Snapshot:
     covariates = settings.models.covariates
     if model is None:
-        covariates = tuple(name for name in covariates if name not in CHANGED_BY_BEHAVIOUR)
+        covariates = known_in_the_past(covariates)
         given = customers[list(covariates)] if covariates else None
         model = CustomerBaseModel.fit(customers, given, settings.models.ridge)
     months = settings.horizon_months

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import date, timedelta
-from importlib.metadata import distribution
 from types import SimpleNamespace
 
 import numpy as np
@@ -77,12 +76,9 @@ def test_it_learns_a_planted_season_that_pareto_nbd_misses(lstm, shop):
     assert by_lstm.sum() == pytest.approx(happened.sum(), rel=0.12)
 
 
-def test_a_single_cohorts_youth_is_not_taken_for_a_season(network):
+def test_a_single_cohorts_youth_is_not_taken_for_a_season(network, cdnow_orders):
     """Everyone at CDNOW was new in the first quarter of 1997, and nobody was a year later."""
-    path = distribution("lifetimes").locate_file("lifetimes/datasets/CDNOW_master.txt")
-    log = pd.read_csv(path, sep=r"\s+", dtype=str)
-    log["date"] = pd.to_datetime(log["date"], format="%Y%m%d")
-    events = log[["customer_id", "date"]].drop_duplicates().assign(purchases=1, mailings=0)
+    events = cdnow_orders[["customer_id", "date"]].drop_duplicates().assign(purchases=1, mailings=0)
     as_of = date(1998, 1, 1)
     customers = with_weeks(events[["customer_id"]].drop_duplicates(), events, as_of)
     lstm, _ = network.fit(customers, as_of, NeuralSettings(futures=8))

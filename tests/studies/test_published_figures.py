@@ -1,5 +1,3 @@
-from importlib.metadata import distribution
-
 import pandas as pd
 import pytest
 
@@ -9,9 +7,8 @@ from clv_tasks.studies.cold_start.by_cohort import first_year_purchases
 
 
 @pytest.fixture(scope="module")
-def cdnow():
-    path = distribution("lifetimes").locate_file("lifetimes/datasets/CDNOW_master.txt")
-    orders = pd.read_csv(path, sep=r"\s+", parse_dates=["date"]).query("dollar_value > 0")
+def cdnow(cdnow_orders):
+    orders = cdnow_orders.query("dollar_value > 0")
     days = orders.groupby(["customer_id", "date"], as_index=False)["dollar_value"].sum()
     by_customer = days.groupby("customer_id")
     first, last = by_customer["date"].min(), by_customer["date"].max()
