@@ -66,11 +66,11 @@ def describe(result: dict[str, Any]) -> str:
         f"{history['last_purchase_date']}; {history['purchases_12m']:,.0f} in the last 12 months.",
         f"Net sales: {history['net_sales']:,.2f}, after {history['returns']:,.2f} of returns; "
         f"{history['net_sales_12m']:,.2f} in the last 12 months, and "
-        f"{history['net_sales_year_ago']:,.2f} in the coming {months} months a year ago.",
-        f"Last chosen for a mailing: {history['last_mail_date'] or 'none on record'}.",
+        f"{history['net_sales_year_ago']:,.2f} in this {months}-month season a year ago.",
+        f"Last mailing before the as-of date: {history['last_mail_date'] or 'none on record'}.",
         "",
         f"Rank {result['rank']:,} of {result['customers']:,} by {result['ranking']}, with "
-        f"{scores['expected_sales']:,.2f} of net sales expected in {months} months.",
+        f"{scores['expected_sales']:,.2f} of net sales expected in the horizon.",
         f"Pareto/NBD × Gamma/Gamma: {scores['p_alive']:.0%} likely still a customer, "
         f"{scores['expected_purchases']:.2f} purchases of {scores['expected_order_value']:,.2f}, "
         f"lifetime value {scores['clv']:,.2f}.",

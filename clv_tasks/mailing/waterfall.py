@@ -26,7 +26,7 @@ REASONS = {
     "over_limit": "Would pay, but the budget or piece limit is used up",
     "holdout": "Held out at random, to measure lift",
     "test_below_cut": "Mailed at random below the cut, to measure lift",
-    "selected": "Mailed",
+    "selected": "Worth a piece",
 }
 _DECISIONS = {"selected": "mail", "test_below_cut": "mail", "holdout": "holdout"}
 _CUT_SENTENCES = {

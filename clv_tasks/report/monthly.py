@@ -70,6 +70,8 @@ def _lift_answer(lift: dict[str, Any]) -> Answer:
 
 def _champion_answer(champion: dict[str, Any]) -> Answer:
     label, lead = "Champion against RFM", champion["lead_over_rfm"]
+    if champion["champion"] == "rfm":
+        return Answer(label, "RFM ranks the list", f"Why: {champion['reason']}.")
     if lead is None:
         return Answer(
             label, "Not tested", f"{champion['label']} ranks the list: {champion['reason']}.", True

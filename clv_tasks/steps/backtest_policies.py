@@ -23,7 +23,7 @@ def backtest_policies(run: Run) -> None:
     trials = run_backtest(timeline, names)
     last = Ledger.open(run.workspace).last_published()
     verdict = choose_champion(trials, settings, last.champion if last else None)
-    level = forecast_level(timeline, read_repeat_sales(run) if trials else None)
+    level = forecast_level(timeline, read_repeat_sales(run))
     scorer = Scorer.fit(verdict.champion, timeline.today, trials, level.today.factor)
 
     for name, content in scorer.to_files().items():

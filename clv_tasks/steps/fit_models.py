@@ -12,12 +12,14 @@ from clv_tasks.models import BetaGeoNBD
 from clv_tasks.models.covariate_finding import covariate_effects, covariate_significance
 from clv_tasks.models.customer_base import FIT_COLUMNS, CustomerBaseModel, history_of
 from clv_tasks.models.fit_finding import Fitted
+from clv_tasks.targeting.margins import overall_margin_rate
 from clv_tasks.windows import add_months, horizon_weeks
 
 
 def fit_models(run: Run) -> None:
     settings = run.settings.models
-    features = run.folder.read_table("features.parquet", ["customer_id", *FIT_COLUMNS])
+    columns = ["customer_id", *FIT_COLUMNS, "net_sales", "gross_margin"]
+    features = run.folder.read_table("features.parquet", columns)
     grouped = run.folder.read_table("fit_input.parquet")
     covariates = _covariates(run, features)
     model = CustomerBaseModel.fit(features, covariates, settings.ridge, grouped=grouped)
@@ -53,7 +55,7 @@ def _parts(run: Run, fitted: Fitted) -> dict[str, Callable[[], Finding]]:
             weeks, settings.interval_level, settings.customer_intervals
         ),
         "value of a new customer": lambda: fitted.new_customer(
-            economics.margin, economics.annual_discount_rate
+            overall_margin_rate(fitted.features, economics.margin), economics.annual_discount_rate
         ),
         "check of order value against frequency": fitted.independence,
         "frequency counts": fitted.frequencies,

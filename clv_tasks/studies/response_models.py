@@ -25,7 +25,8 @@ def compare_classifiers(timeline: Timeline) -> Finding:
     settings, closed = timeline.settings, timeline.today.closed
     if not closed:
         raise NotEnoughData(
-            f"No past date has {settings.horizon_months} months of orders after it."
+            f"No past date has both enough customers to fit and a {settings.horizon_months}-month "
+            "window of orders after it."
         )
     # One row a customer: with several, a fold would be tested on customers that it had seen.
     rows = closed[-1].customers
@@ -35,7 +36,7 @@ def compare_classifiers(timeline: Timeline) -> Finding:
     aucs = cross_validate(inputs, bought, settings.seed)
     best = aucs.iloc[0]
     sentences = [
-        f"Each predicts who buys in the {settings.horizon_months} months from {closed[-1].as_of}, "
+        f"Each predicts who buys in the horizon from {closed[-1].as_of}, "
         f"as {bought.mean():.0%} of {len(rows):,} customers did. AUC is the chance that a buyer "
         "is ranked above a non-buyer."
     ]

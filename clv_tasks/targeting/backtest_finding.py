@@ -15,13 +15,14 @@ _LABELS = {name: policy.label for name, policy in POLICIES.items()} | YARDSTICKS
 
 def no_backtest_finding(history_months: float, settings: Settings) -> Finding:
     months = settings.horizon_months
-    lack = "is too little history" if history_months <= 2 * months + 1 else "are too few buyers"
+    lack = "is too little history" if history_months <= 2 * months + 1 else "is too little data"
     sentences = [
         f"There {lack} for a backtest. It takes more than {2 * months} months of "
         f"orders: a {months}-month window to learn from and one to judge on, each with at least "
-        f"{MIN_BUYERS} returning buyers. This log covers {history_months:.1f} months.",
-        "Customers are scored with Pareto/NBD × Gamma/Gamma alone. Left out: the comparison of "
-        "rankings, the lead over RFM, the season and the learned corrections.",
+        f"{MIN_BUYERS} returning buyers, and enough customers before the first to fit. "
+        f"This log covers {history_months:.1f} months.",
+        "Customers are scored with Pareto/NBD × Gamma/Gamma. Left out: the comparison of "
+        "rankings, the lead over RFM and the learned corrections.",
     ]
     if settings.targeting.policy not in (None, "pareto_nbd"):
         sentences.append(f"targeting.policy asks for {settings.targeting.policy}, which must wait.")

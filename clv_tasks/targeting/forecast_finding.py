@@ -32,7 +32,7 @@ def _track_record(level: Level) -> dict[str, list]:
 def forecast_finding(forecast: dict, record: pd.DataFrame, customers: int, months: int) -> Finding:
     sentences = [
         f"Today's {customers:,} customers are expected to spend {forecast['total']:,.0f} net of "
-        f"returns in the next {months} months (80% range {forecast['low']:,.0f} to "
+        f"returns over the {months}-month horizon (80% range {forecast['low']:,.0f} to "
         f"{forecast['high']:,.0f}). Customers who are yet to be acquired come on top.",
         _season_sentence(forecast["season_factor"], forecast["knows_season"]),
     ]
@@ -50,7 +50,7 @@ def forecast_finding(forecast: dict, record: pd.DataFrame, customers: int, month
         x="As-of date",
         y=("Actual net sales", *_FORECASTS),
         x_label="As-of date",
-        y_label=f"Net sales in the next {months} months, backtest customers",
+        y_label=f"Net sales in the {months}-month horizon, backtest customers",
     )
     tables = {"track_record": record.round()}
     return Finding("Sales forecast", sentences, tables, [chart], metrics | {"past_error": ours})

@@ -42,24 +42,21 @@ class Level:
     record: list[Total]  # the closed windows, oldest first
 
 
-def forecast_level(timeline: Timeline, sales: RepeatSales | None) -> Level:
-    """Without `sales` there is no season, and the total is the base model's."""
+def forecast_level(timeline: Timeline, sales: RepeatSales) -> Level:
     today = total_at(timeline.snapshots[-1], sales)
     record = [total_at(past, sales) for past in timeline.closed_by(today.as_of)[-RECORD_MONTHS:]]
     reach = _reach(today, record, timeline.settings.horizon_months)
     return Level(today, float(np.exp(-reach)), float(np.exp(reach)), record)
 
 
-def total_at(snapshot: Snapshot, sales: RepeatSales | None) -> Total:
+def total_at(snapshot: Snapshot, sales: RepeatSales) -> Total:
     rows = snapshot.customers
     modelled = float(rows["expected_net_sales"].sum())
     actual = float(rows["outcome_net_sales"].astype(float).sum(min_count=1))
     # Who happens to order, and for how much: about twice the variance of a count of orders.
     chance = float(2 * rows["expected_net_sales"] @ rows["expected_order_value"] / modelled**2)
-    cohorts = None
-    if sales:
-        months = months_between(snapshot.as_of, snapshot.window_end)
-        cohorts = forecast_cohorts(sales.known_on(snapshot.as_of), months)
+    months = months_between(snapshot.as_of, snapshot.window_end)
+    cohorts = forecast_cohorts(sales.known_on(snapshot.as_of), months)
     if cohorts is None:
         return Total(snapshot.as_of, modelled, 1.0, False, chance + UNKNOWN_SEASON_SD**2, actual)
     # The season moves the base model's total. What the two models still disagree on is split

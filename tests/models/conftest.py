@@ -55,6 +55,7 @@ def make_features(make_customers):
             customer_id=[f"c{number:05}" for number in customers.index],
             gross_sales=gross,
             returns=returns,
+            net_sales=gross - returns,
             gross_margin=0.3 * (gross - returns),
             mailing_cost=np.nan,
         )

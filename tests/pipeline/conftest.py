@@ -42,4 +42,4 @@ class Shop:
 @pytest.fixture(scope="session")
 def new_shop(tmp_path_factory):
     # A name that URLs, SQL and Airflow's settings would each misread if it were not escaped.
-    return lambda **options: Shop(tmp_path_factory.mktemp("shop") / "Zoë's 50% off", **options)
+    return lambda **options: Shop(tmp_path_factory.mktemp("shop") / "Zoë's 50% off #1", **options)

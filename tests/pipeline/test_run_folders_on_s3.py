@@ -1,13 +1,14 @@
 import os
 import secrets
 
-import boto3
 import pytest
 
 pytestmark = pytest.mark.servers
 
 
 def test_a_draft_kept_on_s3_is_explained_published_and_voided(new_shop):
+    import boto3  # an extra, which `make test` goes without
+
     s3, bucket = (
         boto3.client("s3", endpoint_url=os.environ["CLV_TEST_S3_ENDPOINT"]),
         secrets.token_hex(6),

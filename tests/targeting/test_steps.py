@@ -67,7 +67,7 @@ def test_the_users_own_selection_meets_the_champion_at_equal_circulation(scored)
     assert list(table["Names"]) == list(mailed[table["As-of date"]])
 
 
-def test_a_short_history_scores_with_the_base_model_and_says_what_is_left_out(copy_of_run):
+def test_without_a_backtest_a_run_scores_with_the_base_model_and_says_what_is_left_out(copy_of_run):
     run = copy_of_run(policy="cart")
     history = run.folder.read_table("history.parquet")
     run.folder.write_table("history.parquet", history[history["as_of_date"] >= "2024-12-31"])
@@ -79,7 +79,11 @@ def test_a_short_history_scores_with_the_base_model_and_says_what_is_left_out(co
     model = CustomerBaseModel.from_dict(run.folder.read_json("base_model.json"))
     base = model.score(run.folder.read_table("features.parquet"), horizon_weeks(run.dates.as_of, 3))
     forecast = run.folder.read_table("forecast.parquet")
-    assert list(forecast["expected_sales"]) == pytest.approx(list(base["expected_net_sales"]))
+    # The season comes from daily sales, so it is known even where no backtest can be run.
+    level = run.folder.read_json("forecast.json")
+    assert level["knows_season"]
+    seasonal = base["expected_net_sales"] * level["season_factor"]
+    assert list(forecast["expected_sales"]) == pytest.approx(list(seasonal))
     said = " ".join(run.folder.read_findings()["backtest"].sentences)
     assert "Left out: the comparison of rankings" in said
     assert "asks for cart" in said

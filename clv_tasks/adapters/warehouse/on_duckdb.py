@@ -86,8 +86,10 @@ class DuckDB(Warehouse):
 
     def dbt_target(self) -> DbtTarget:
         options = duckdb_settings(self.workspace) | {"preserve_insertion_order": False}
+        # From dbt's folder: dbt-duckdb reads the path as a URL, and would stop at a # or a ?.
+        path = f"../{self.path.name}"
         # One model at a time: DuckDB spreads each over every core, within one memory limit.
-        output = {"type": "duckdb", "path": str(self.path), "threads": 1, "config_options": options}
+        output = {"type": "duckdb", "path": path, "threads": 1, "config_options": options}
         return DbtTarget(output | {"schema": self.schema})
 
     def close(self) -> None:
