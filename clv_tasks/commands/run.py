@@ -5,7 +5,7 @@ from typing import Any
 
 from clv_tasks.adapters.run import Run
 from clv_tasks.orchestration.launcher import launch
-from clv_tasks.report.outcome import outcome, status_sentence
+from clv_tasks.report.outcome import lift_basis, outcome, status_sentence
 
 
 def run(config: Path, params: dict[str, Any]) -> dict[str, Any]:
@@ -14,10 +14,11 @@ def run(config: Path, params: dict[str, Any]) -> dict[str, Any]:
 
 def describe(result: dict[str, Any]) -> str:
     lift, profit = result["lift"], result["expected_profit"]
+    basis = lift_basis(lift)
     rows = {
         "Orders used": f"before {result['as_of']}",
         "Ranked by": result["champion"],
-        "Lift": f"{lift['value']:.1%} ({lift['low']:.1%} to {lift['high']:.1%}), {lift['source']}",
+        "Lift": f"{lift['value']:.1%} ({lift['low']:.1%} to {lift['high']:.1%}), {basis}",
         "Pieces": (
             f"{result['pieces']:,}, costing {result['cost']:,.2f} "
             f"({result['test_pieces']:,} are tests below the cut)"

@@ -7,7 +7,7 @@ import pandas as pd
 from clv_tasks.adapters.run import Run
 from clv_tasks.findings import Finding
 from clv_tasks.report.checks import checks_answer, checks_finding
-from clv_tasks.report.outcome import outcome, status_sentence
+from clv_tasks.report.outcome import lift_basis, outcome, status_sentence
 from clv_tasks.report.page import Answer, render
 
 _ORDER = ("circulation", "backtest", "waterfall", "lift", "monitoring", "forecast", "fit")
@@ -23,7 +23,8 @@ def monthly_page(run: Run) -> str:
         _ORDER + _ORDER_BELOW,
         title=f"Mail list for campaign {run.dates.campaign}",
         subtitle=f"Orders before {run.dates.as_of}. Mail date {run.dates.mail_date}.",
-        status=status_sentence(result),
+        # The report is passed around, and its readers have no use for this machine's folders.
+        status=status_sentence(result).replace(f"{run.workspace.root}/", ""),
         is_published=result["status"] == "published",
         answers=[
             *_money_answers(result, run.folder.read_json("selection.json")),
@@ -42,8 +43,8 @@ def _money_answers(result: dict[str, Any], selection: dict[str, Any]) -> list[An
         Answer(
             "Pieces",
             f"{result['pieces']:,}",
-            f"Including {selection['below_cut']:,} test pieces below the cut and "
-            f"{selection['seeds']:,} seeds. {selection['holdout']:,} households are held out.",
+            f"Test pieces below the cut: {selection['below_cut']:,}. "
+            f"Seeds: {selection['seeds']:,}. Households held out: {selection['holdout']:,}.",
         ),
         Answer("Cost", f"{result['cost']:,.2f}", "Every piece, in the currency of your orders."),
         Answer(
@@ -57,14 +58,16 @@ def _money_answers(result: dict[str, Any], selection: dict[str, Any]) -> list[An
 
 
 def _lift_answer(lift: dict[str, Any]) -> Answer:
-    is_assumed = lift["source"] == "assumed"
-    basis = "No holdout has measured it yet." if is_assumed else "From randomised holdouts."
+    weight = lift["evidence_weight"]
+    basis = f"It rests {weight:.0%} on randomised holdouts, and {1 - weight:.0%} on the assumption."
+    if lift["source"] == "assumed":
+        basis = "No holdout has measured it yet."
     return Answer(
         "Lift",
-        f"{lift['value']:.1%} {lift['source']}",
+        f"{lift['value']:.1%} {lift_basis(lift)}",
         f"The share of expected sales that a piece causes: {lift['low']:.1%} to "
         f"{lift['high']:.1%}. {basis}",
-        needs_attention=is_assumed,
+        needs_attention=weight < 0.5,
     )
 
 

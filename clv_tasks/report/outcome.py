@@ -27,7 +27,7 @@ def outcome(run: Run) -> dict[str, Any]:
         "campaign": run.dates.campaign,
         "run_dir": str(folder.path),
         "champion": folder.read_json("champion.json")["champion"],
-        "lift": {key: lift[key] for key in ("value", "low", "high", "source")},
+        "lift": {key: lift[key] for key in ("value", "low", "high", "source", "evidence_weight")},
         "pieces": selection["pieces"],
         "test_pieces": selection["below_cut"],
         "cost": selection["cost"],
@@ -37,6 +37,12 @@ def outcome(run: Run) -> dict[str, Any]:
             "high": selection["expected_profit_high"],
         },
     }
+
+
+def lift_basis(lift: dict[str, Any]) -> str:
+    """A first small holdout barely moves the assumption, and must not pass for a measurement."""
+    is_thin = lift["source"] == "measured" and lift["evidence_weight"] < 0.5
+    return "mostly assumed" if is_thin else lift["source"]
 
 
 def status_sentence(result: dict[str, Any]) -> str:

@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from clv_tasks.adapters.run import Run
 from clv_tasks.findings import Chart, Finding
+from clv_tasks.report.outcome import lift_basis
 from clv_tasks.steps.write_report import write_report
 
 pytestmark = pytest.mark.servers
@@ -67,7 +68,7 @@ def test_the_first_screen_has_the_answers(browser, results):
 
     assert f"Pieces\n{result['pieces']:,}" in answers
     assert f"Cost\n{result['cost']:,.2f}" in answers
-    assert f"{result['lift']['value']:.1%} {result['lift']['source']}" in answers
+    assert f"{result['lift']['value']:.1%} {lift_basis(result['lift'])}" in answers
     changes = page.locator("header ul").bounding_box()
     assert changes["y"] + changes["height"] < DESKTOP["height"]
 
