@@ -15,7 +15,6 @@ import mlflow
 import pandas as pd
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
-from upath import UPath
 
 from clv_tasks.adapters.ledger import Ledger
 from clv_tasks.adapters.run import Run
@@ -45,9 +44,13 @@ class Tracker:
         uri, settings = tracking_uri(workspace), workspace.settings.tracking
         mlflow.set_tracking_uri(uri)  # parts of MLflow look here, not at the client
         client = MlflowClient(uri, uri)
-        if experiment := client.get_experiment_by_name(settings.name):
-            return cls(client, workspace, settings.name, experiment.experiment_id)
         artifacts = None if settings.uri else (workspace.state / "mlflow").as_uri()
+        if experiment := client.get_experiment_by_name(settings.name):
+            if artifacts in (None, experiment.artifact_location):
+                return cls(client, workspace, settings.name, experiment.experiment_id)
+            # The workspace has moved, and an experiment's folder cannot be changed.
+            earlier = f"{settings.name} (before move {experiment.experiment_id})"
+            client.rename_experiment(experiment.experiment_id, earlier)
         experiment_id = client.create_experiment(settings.name, artifacts)
         return cls(client, workspace, settings.name, experiment_id)
 
@@ -97,7 +100,7 @@ class Tracker:
     def follow_ledger(self) -> None:
         """Point the alias at the model behind the last list that was posted."""
         published = Ledger.open(self.workspace).last_published()
-        if published and (number := self._version_of(UPath(published.run_dir).name)):
+        if published and (number := self._version_of(published.run_id)):
             self.client.set_registered_model_alias(self.name, ALIAS, number)
         elif self.client.search_registered_models(f"name = '{self.name}'"):
             self.client.delete_registered_model_alias(self.name, ALIAS)

@@ -74,7 +74,7 @@ def step(run_dir: Any, *names: str, is_last: bool = False, **options: Any) -> An
 
 
 @task.short_circuit(ignore_downstream_trigger_rules=False)
-def request_approval(run_dir: str) -> bool:
+def request_approval(run_dir: Any) -> bool:
     """Where sign-off is needed, write the report to be signed and let go of the workspace."""
     from clv_tasks.adapters.run import Run
 

@@ -2,17 +2,16 @@
 
 import pandas as pd
 
+from clv_tasks.adapters.publishing_rules import SUITES
 from clv_tasks.adapters.run_folder import RunFolder
 from clv_tasks.findings import Finding
 from clv_tasks.report.page import Answer
-
-_SUITES = ("inputs", "features", "scores", "list")
 
 
 def checks_finding(folder: RunFolder) -> Finding:
     rules = [
         {"on": suite} | rule
-        for suite in _SUITES
+        for suite in SUITES
         if folder.has(f"checks/{suite}.json")
         for rule in folder.read_json(f"checks/{suite}.json")["rules"]
     ]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from pathlib import Path
 
 import mlflow
@@ -104,3 +105,13 @@ def test_a_bad_input_leaves_the_outbox_alone_and_says_why(
     assert shop.outbox() == before
     latest = tracker.client.search_runs([tracker.experiment_id])[0]
     assert (latest.info.status, latest.data.tags["failed_task"]) == ("FAILED", "load_inputs")
+
+
+def test_a_copied_workspace_keeps_its_artifacts_to_itself(shop, result, tracker, tmp_path):
+    same_place = Tracker.open(Workspace.open(shop.config))
+    assert same_place.experiment_id == tracker.experiment_id
+
+    shutil.copytree(shop.root, tmp_path / "copy")
+    copied = Tracker.open(Workspace.open(tmp_path / "copy" / "clv.yml"))
+    location = copied.client.get_experiment(copied.experiment_id).artifact_location
+    assert location.startswith((tmp_path / "copy").as_uri())
