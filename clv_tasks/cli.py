@@ -3,6 +3,7 @@
 import gc
 import json
 import sys
+from contextlib import redirect_stdout
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
@@ -152,7 +153,8 @@ def _command(name: str) -> Any:
 
 def _execute(name: str, as_json: bool, *arguments: Any) -> dict[str, Any]:
     command = _command(name)
-    result: dict[str, Any] = getattr(command, name)(*arguments)
+    with redirect_stdout(sys.stderr):  # whatever a library prints is not the result
+        result: dict[str, Any] = getattr(command, name)(*arguments)
     print(json.dumps(result, default=str) if as_json else command.describe(result), flush=True)
     return result
 
@@ -160,7 +162,8 @@ def _execute(name: str, as_json: bool, *arguments: Any) -> dict[str, Any]:
 def _release(name: str, as_json: bool, config: Path, subject: str) -> None:
     workspace = _workspace(config)
     result = _execute(name, as_json, workspace, subject)
-    _command("after_release").after_release(workspace, result["run_dir"])
+    with redirect_stdout(sys.stderr):
+        _command("after_release").after_release(workspace, result["run_dir"])
 
 
 def _workspace(config: Path) -> Any:

@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -43,3 +44,12 @@ class Shop:
 def new_shop(tmp_path_factory):
     # A name that URLs, SQL and Airflow's settings would each misread if it were not escaped.
     return lambda **options: Shop(tmp_path_factory.mktemp("shop") / "Zoë's 50% off #1", **options)
+
+
+@pytest.fixture(scope="session")
+def free_port():
+    def find():
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            return server.getsockname()[1]
+
+    return find

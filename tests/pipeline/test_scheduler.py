@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import time
 from datetime import UTC, date, datetime
@@ -19,13 +18,7 @@ from clv_tasks.windows import add_months
 pytestmark = pytest.mark.servers
 
 MONTH_START = datetime.now(UTC).date().replace(day=1)
-RUNS = "dags/clv_monthly/dagRuns"
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+RUNS, CLEAR = "dags/clv_monthly/dagRuns", "dags/clv_monthly/clearTaskInstances"
 
 
 def eventually(condition, seconds=900, pause=1.0):
@@ -83,7 +76,7 @@ class Airflow:
 
 
 @pytest.fixture(scope="module")
-def airflow(new_shop):
+def airflow(new_shop, free_port):
     shop, inbox = new_shop(), Inbox()
     port, mlflow_port, smtp_port = free_port(), free_port(), free_port()
     smtp = {"conn_type": "smtp", "host": "127.0.0.1", "port": smtp_port}
@@ -127,7 +120,7 @@ def test_unpausing_runs_this_month(airflow):
     assert (airflow.status(name), airflow.shop.outbox()) == ("draft", {})
 
 
-def test_a_killed_task_is_retried_to_the_same_list_and_sent_once_approved(airflow):
+def test_a_killed_task_is_retried_to_the_same_list_and_sent_only_if_approved(airflow):
     shop = airflow.shop
     shop.configure(mailing={"publish": True, "approval": True})
     draft = shop.clv("run", "--campaign=spring", "--budget=150")
@@ -141,6 +134,13 @@ def test_a_killed_task_is_retried_to_the_same_list_and_sent_once_approved(airflo
     assert (airflow.folder("by_hand") / "report.html").exists()
     assert shop.outbox() == {}
     answer = f"{RUNS}/by_hand/taskInstances/approve/-1/hitlDetails"
+    airflow.call("PATCH", answer, chosen_options=["Reject"])
+    assert airflow.finished("by_hand") == "success"
+    assert (airflow.task("by_hand", "publish_list")["state"], shop.outbox()) == ("skipped", {})
+
+    again = {"dag_run_id": "by_hand", "task_ids": ["approve"], "include_downstream": True}
+    airflow.call("POST", CLEAR, **again, only_failed=False, dry_run=False)
+    eventually(lambda: airflow.task("by_hand", "approve")["state"] == "awaiting_input")
     airflow.call("PATCH", answer, chosen_options=["Approve"])
 
     assert airflow.finished("by_hand") == "success"
