@@ -174,5 +174,5 @@ def test_a_short_log_gets_reasons_and_no_failure(run):
     opening = {name: f.sentences[0] for name, f in short.folder.read_findings().items()}
     assert "followed for 4 months" in opening["lifetimes"]
     assert "needs 6 months of newly acquired customers" in opening["cold_start"]
-    assert "No past date has 3 months of orders" in opening["response_models"]
+    assert "a 3-month window of orders after it" in opening["response_models"]
     assert not opening["three_ways"].startswith("Not estimated")
