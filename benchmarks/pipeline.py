@@ -1,6 +1,6 @@
 """Times a whole DAG on the simulated retailer, task by task, beside two yardsticks.
 
-    python benchmarks/pipeline.py [--study] [--orders-only] [--customers 10000 100000 1000000]
+    python benchmarks/pipeline.py [--study] [--customers 10000 100000 1000000]
 
 The yardsticks are the script that lifetimes' quickstart teaches, and the bare start-up of Airflow,
 dbt, Great Expectations and MLflow. Memory is the resident size of the process and its children.
@@ -21,11 +21,6 @@ import psutil
 
 CLV = str(Path(sys.executable).with_name("clv"))
 YARDSTICKS = [sys.executable, str(Path(__file__).with_name("yardsticks.py"))]
-ORDERS_ONLY = """
-inputs: {orders: {path: orders.csv}}
-economics: {margin: 0.35, piece_cost: 0.75}
-mailing: {publish: true}
-"""
 
 
 class Meter:
@@ -92,7 +87,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--customers", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--study", action="store_true", help="time clv_study instead")
-    parser.add_argument("--orders-only", action="store_true", help="the input that lifetimes gets")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--yardstick-limit", type=float, default=3600, help="seconds; 0 skips them")
     options = parser.parse_args()
@@ -104,8 +98,6 @@ def main() -> None:
             subprocess.run(
                 [*YARDSTICKS, "simulate", scratch, str(customers), str(options.seed)], check=True
             )
-            if options.orders_only:
-                (folder / "clv.yml").write_text(ORDERS_ONLY)
             laps = time_dag("study" if options.study else "run", folder)
             column = {task: cell(lap) for task, lap in laps.items()}
             for name in (

@@ -54,7 +54,7 @@ def _remove_from_parquet(folder: RunFolder, name: str, ids: Collection[str]) -> 
     def is_theirs(rows: pa.Table | pa.RecordBatch) -> pa.Array:
         return pc.is_in(rows[KEY].cast(pa.string()), pa.array(list(ids), pa.string()))
 
-    with (folder.path / name).open("rb") as file:
+    with folder.arrow_file(name) as file:
         source = pq.ParquetFile(file)
         if not pc.any(is_theirs(source.read([KEY]))).as_py():
             return False

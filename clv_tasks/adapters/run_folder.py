@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -51,11 +52,20 @@ class RunFolder:
         with self.writing(name) as file:
             table.to_parquet(file, index=False)
 
+    def arrow_file(self, name: str) -> pa.NativeFile:
+        """Not a Python file: Arrow's threads let go of one late, and abort a process that exits."""
+        path = self.path / name
+        if isinstance(path, Path):
+            return pa.OSFile(str(path))
+        copy = pa.BufferOutputStream()
+        copy.write(path.read_bytes())
+        return pa.BufferReader(copy.getvalue())
+
     def read_table(
         self, name: str, columns: list[str] | None = None, filters: Any = None
     ) -> pd.DataFrame:
         """Dates come back as datetime64, and text as Arrow-backed strings with NaN for null."""
-        with (self.path / name).open("rb") as file:
+        with self.arrow_file(name) as file:
             table = pq.read_table(file, columns=columns, filters=filters)
         return table.to_pandas(
             date_as_object=False,

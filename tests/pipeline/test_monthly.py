@@ -115,3 +115,12 @@ def test_a_copied_workspace_keeps_its_artifacts_to_itself(shop, result, tracker,
     copied = Tracker.open(Workspace.open(tmp_path / "copy" / "clv.yml"))
     location = copied.client.get_experiment(copied.experiment_id).artifact_location
     assert location.startswith((tmp_path / "copy").as_uri())
+
+
+def test_a_command_that_ends_on_a_parquet_read_exits_cleanly(shop, result, monkeypatch):
+    """With threads, Arrow aborted about half of such processes when it was given a Python file."""
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    scores = pd.read_parquet(Path(result["run_dir"]) / "scores.parquet")
+    for row in scores.groupby("decision").head(2).itertuples():
+        explained = shop.clv("explain", row.customer_id, "--run", Path(result["run_dir"]).name)
+        assert (explained["decision"], explained["reason"]) == (row.decision, row.reason)
