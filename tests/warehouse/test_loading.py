@@ -164,7 +164,11 @@ def test_ids_that_a_table_has_stripped_of_zeros_are_refused(shop):
     [
         ({"url_env": "URL"}, "url_env does not apply to type duckdb"),
         ({"type": "postgres"}, "type postgres needs `url_env`"),
-        ({"type": "postgres", "url_env": "CLV_UNSET"}, "CLV_UNSET, which is empty"),
+        pytest.param(
+            {"type": "postgres", "url_env": "CLV_UNSET"},
+            "CLV_UNSET, which is empty",
+            marks=pytest.mark.servers,  # needs the postgres extra
+        ),
     ],
 )
 def test_a_half_stated_warehouse_is_refused(new_shop, warehouse, message):
