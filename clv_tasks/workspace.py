@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from upath import UPath
 
@@ -33,3 +34,8 @@ class Workspace:
     def runs(self) -> UPath:
         location = self.settings.runs
         return UPath(location if "://" in location else self.root / location)
+
+
+def sqlite_url(file: Path) -> str:
+    """Escaped, because SQLAlchemy would cut the path at a ? and decode a %20."""
+    return f"sqlite:///{quote(str(file), '/ ')}"

@@ -9,7 +9,6 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from urllib.parse import quote
 
 import mlflow
 import pandas as pd
@@ -19,7 +18,7 @@ from mlflow.entities import Metric, Param, RunTag
 from clv_tasks.adapters.ledger import Ledger
 from clv_tasks.adapters.run import Run
 from clv_tasks.findings import Finding
-from clv_tasks.workspace import Workspace
+from clv_tasks.workspace import Workspace, sqlite_url
 
 ALIAS = "champion"
 # Named one by one: the rest of a run folder holds names, addresses or customer ids.
@@ -28,8 +27,11 @@ _PRIVATE_SETTINGS: dict[str, Any] = {"mailing": {"seeds"}, "tracking": {"uri"}}
 
 
 def tracking_uri(workspace: Workspace) -> str:
-    local = f"sqlite:///{quote(str(workspace.state), '/ ')}/mlflow.db"
-    return workspace.settings.tracking.uri or local
+    return workspace.settings.tracking.uri or sqlite_url(workspace.state / "mlflow.db")
+
+
+def local_artifacts_uri(workspace: Workspace) -> str:
+    return (workspace.state / "mlflow").as_uri()
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Tracker:
         uri, settings = tracking_uri(workspace), workspace.settings.tracking
         mlflow.set_tracking_uri(uri)  # parts of MLflow look here, not at the client
         client = MlflowClient(uri, uri)
-        artifacts = None if settings.uri else (workspace.state / "mlflow").as_uri()
+        artifacts = None if settings.uri else local_artifacts_uri(workspace)
         if experiment := client.get_experiment_by_name(settings.name):
             if artifacts in (None, experiment.artifact_location):
                 return cls(client, workspace, settings.name, experiment.experiment_id)

@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 from filelock import FileLock, Timeout
 
-from clv_tasks.adapters.tracking import Tracker, tracking_uri
+from clv_tasks.adapters.tracking import Tracker, local_artifacts_uri, tracking_uri
 from clv_tasks.errors import ClvError
 from clv_tasks.orchestration.environment import HOST, server_environment
 from clv_tasks.workspace import Workspace
@@ -62,7 +62,7 @@ def up(config: Path, airflow_port: int, mlflow_port: int) -> None:
 def _mlflow_server(workspace: Workspace, port: int) -> list[str]:
     options = ["--host", HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
     options += ["--backend-store-uri", tracking_uri(workspace)]
-    options += ["--default-artifact-root", (workspace.state / "mlflow").as_uri()]
+    options += ["--default-artifact-root", local_artifacts_uri(workspace)]
     return [sys.executable, "-m", "mlflow", "server", *options]
 
 

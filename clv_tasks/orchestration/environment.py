@@ -1,9 +1,9 @@
 """Airflow's settings for the installation that lives inside a workspace."""
 
 from pathlib import Path
-from urllib.parse import quote
 
 from clv_tasks.bundle import DAGS
+from clv_tasks.workspace import sqlite_url
 
 HOST = "127.0.0.1"
 
@@ -15,7 +15,7 @@ def airflow_environment(config: Path, home: Path) -> dict[str, str]:
         "AIRFLOW_CONFIG": str(home / "airflow.cfg"),
         "AIRFLOW__CORE__DAGS_FOLDER": str(DAGS),
         "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
-        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{quote(str(home), '/ ')}/airflow.db",
+        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": sqlite_url(home / "airflow.db"),
         # These are the defaults, but Airflow cannot work them out if the path holds a percent sign.
         "AIRFLOW__CORE__PLUGINS_FOLDER": str(home / "plugins"),
         "AIRFLOW__LOGGING__BASE_LOG_FOLDER": str(home / "logs"),

@@ -67,7 +67,7 @@ def _lift_answer(lift: dict[str, Any]) -> Answer:
         f"{lift['value']:.1%} {lift_basis(lift)}",
         f"The share of expected sales that a piece causes: {lift['low']:.1%} to "
         f"{lift['high']:.1%}. {basis}",
-        needs_attention=weight < 0.5,
+        needs_attention=lift_basis(lift) != "measured",
     )
 
 
